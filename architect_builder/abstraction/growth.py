@@ -1,0 +1,23 @@
+"""The order in which an environment's library grows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import lru_cache
+
+from architect_builder.abstraction.corpus import Corpus
+from architect_builder.game import Entry, Library, Task
+
+
+def full_library(task: Task, capacity: int | None = None) -> Library:
+    """Add the run of blocks that most shortens the training programs, until the library is full or none does."""
+    return _full_library(task, task.capacity if capacity is None else capacity)
+
+
+
+@lru_cache(maxsize=16)
+def _full_library(task: Task, capacity: int) -> Library:
+    # Every shape is equally common in the training scenes, so counting each once ranks entries as the scenes would.
+    library = Corpus(Counter(shape.blocks for shape in task.shapes), Library()).fill(Library(capacity=capacity))
+    names = {shape.entry: shape.name for shape in reversed(task.shapes)}
+    return Library(capacity=capacity).add(*(Entry(entry.blocks, names.get(entry, "")) for entry in library.entries[2:]))

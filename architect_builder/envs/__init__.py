@@ -1,0 +1,1 @@
+"""The PettingZoo and Gymnasium environments: thin adapters over `game`."""

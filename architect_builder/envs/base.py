@@ -1,0 +1,148 @@
+"""What every environment has: its options, spaces, libraries and rendering."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from architect_builder.envs.libraries import Libraries
+from architect_builder.errors import InputError, check_choice, reading
+from architect_builder.files import PathLike
+from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Layout, Library, Role, Rules, Task, View, load_task
+from architect_builder.game.board import pack
+from architect_builder.game.observation import MOST_ROUNDS_SHOWN
+from architect_builder.render import draw_view, view_text
+
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+FPS = 4
+NOT_STARTED = "no episode is in progress; call reset() first"
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of every environment, besides those of `Rules`."""
+
+    task: str | PathLike | Task = "letters"
+    width: int | None = None
+    height: int | None = None
+    shapes_per_scene: int | None = None
+    task_seed: int = 0
+    split: str | Sequence[str] = "train"
+    library: str | PathLike | Library = "growing"
+    capacity: int | None = None
+    grow_every: int = 100
+    grow_from: int = 2
+    render_mode: str | None = None
+
+
+RULE_OPTIONS = [field.name for field in fields(Rules)]
+OPTIONS = [field.name for field in fields(Options)] + RULE_OPTIONS
+
+
+class Base:
+    """The part of an environment that does not depend on its API.
+
+    Attributes:
+        task: The `Task`.
+        rules: The `Rules`.
+        scenes: The scenes of its split.
+        layout: The `Layout` of an observation; `layout.planes(observation)` names its parts.
+    """
+
+    role: Role = ARCHITECT
+
+    def _configure(self, given: Mapping[str, Any], also: Sequence[str] = ()) -> None:
+        for name in given:
+            check_choice("option", name, [*OPTIONS, *also])
+        o = Options(**{name: value for name, value in given.items() if name not in RULE_OPTIONS})
+        check_choice("render_mode", o.render_mode, [*RENDER_MODES, None])
+        self.render_mode = o.render_mode
+        self.rules = Rules(**{name: value for name, value in given.items() if name in RULE_OPTIONS})
+        self.task = load_task(o.task, width=o.width, height=o.height, shapes_per_scene=o.shapes_per_scene, task_seed=o.task_seed)
+        self.scenes = self.task.split(o.split)
+        may_grow = not isinstance(o.split, str) or o.split == "train"
+        self._libraries = Libraries(self.task, self.rules, o.library, o.capacity, o.grow_every, o.grow_from, may_grow)
+        self.layout = Layout(self.task.board, self._libraries.capacity)
+        self._actions = self.layout.capacity * self.layout.cells
+        self._viewer: Any = None
+
+    @property
+    def library(self) -> Library:
+        """The library that the next episode will have: this seat's or, with two seats, the architect's."""
+        return self._libraries.by_role[self.role]
+
+    def set_library(self, library: Library, role: Role | None = None) -> None:
+        """Use `library` from the next reset on, for one seat or both. This ends automatic growth."""
+        self._libraries.set(library, role)
+
+    def _answers_in_cells(self, role: Role) -> bool:
+        return role == BUILDER and self.rules.builder_actions == "cells"
+
+    def _observation_box(self) -> spaces.Box:
+        high = np.ones(self.layout.size, np.int8)
+        high[-1] = MOST_ROUNDS_SHOWN
+        return spaces.Box(np.zeros_like(high), high, dtype=np.int8)
+
+    def _action_space_of(self, role: Role) -> spaces.Space[Any]:
+        return spaces.MultiBinary(self.layout.cells) if self._answers_in_cells(role) else spaces.Discrete(self._actions)
+
+    def _checked(self, role: Role, action: Any) -> int:
+        """An action as the rules take it. One that is out of range raises."""
+        if role == BUILDER and self.rules.builder_actions == "cells":
+            return pack(self._checked_grids(action, (self.layout.cells,)))
+        try:
+            if 0 <= (index := operator.index(action)) < self._actions:
+                return index
+        except TypeError:
+            pass
+        raise self._bad_action(role, action)
+
+    def _bad_action(self, role: Role, action: object) -> InputError:
+        shown = " ".join(repr(action).split())[:60]
+        form = f"slot * {self.layout.cells} + cell"
+        return InputError(f"the {role}'s action must be a whole number from 0 to {self._actions - 1} ({form}), not {shown}")
+
+    def _checked_grids(self, grids: Any, shape: tuple[int, ...]) -> Any:
+        grids = np.asarray(grids)
+        if grids.shape != shape or not ((grids == 0) | (grids == 1)).all():
+            raise InputError(f"with builder_actions='cells' the builder's action must be 0s and 1s in an array of shape {shape}")
+        return grids
+
+    def _asked_state(self, options: Mapping[str, Any] | None, game: Game) -> GameState | None:
+        """The state that the options of a reset ask for, if any. Other options are ignored, as PettingZoo expects."""
+        if not options:
+            return None
+        scene, state = options.get("scene"), options.get("state")
+        if state is None:
+            return None if scene is None else GameState.start(game, self.task.scene(scene))
+        if scene is not None:
+            raise InputError("give reset either a 'scene' or a 'state', not both")
+        if not isinstance(state, GameState):
+            with reading("the state to restore"):
+                state = GameState.from_json(state)
+        theirs, ours = ((g.board, g.architect.library.capacity, g.rules) for g in (state.game, game))
+        for what, their, our in zip(("board", "capacity", "rules"), theirs, ours, strict=True):
+            if their != our:
+                raise InputError(f"the state to restore has {what} {their}, but this environment has {our}")
+        return state
+
+    def _draw(self, view: View) -> Any:
+        if self.render_mode == "ansi":
+            return view_text(view)
+        if self.render_mode == "rgb_array":
+            return draw_view(view)
+        if self.render_mode == "human":
+            from architect_builder.render.window import Viewer
+
+            self._viewer = self._viewer or Viewer(FPS)
+            self._viewer.show(draw_view(view, 48))
+        return None
+
+    def _close_window(self) -> None:
+        if self._viewer is not None:
+            self._viewer.close()

@@ -1,0 +1,41 @@
+"""An environment's randomness: each draw is a hash of its seed, episode and round.
+
+So play and noise never disturb the sequence of goals, and copy i of a vector environment draws exactly what a single
+environment with its seed does. Each function takes ints or uint64 arrays.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+_ALL = 2**64 - 1
+
+
+def _mix(x: Any) -> Any:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9 & _ALL
+    x = (x ^ x >> 27) * 0x94D049BB133111EB & _ALL
+    return x ^ x >> 31
+
+
+def first_ticket(seed: int) -> Any:
+    return _mix(int(seed) & _ALL)
+
+
+def next_ticket(ticket: Any) -> Any:
+    """Each episode has a ticket, from which all its draws are made."""
+    return ticket + 0x9E3779B97F4A7C15 & _ALL
+
+
+def draw_scene(ticket: Any, scenes: int) -> Any:
+    return _mix(ticket) % scenes
+
+
+def draw_partner(ticket: Any, partners: int) -> Any:
+    return _mix(_mix(ticket)) % partners
+
+
+def draw_noise(ticket: Any, round: Any, noise: float, words: Any) -> tuple[Any, Any]:
+    """Whether this round's word is replaced, and by which."""
+    draw = _mix(_mix(ticket) + round + 1 & _ALL)
+    return draw >> 32 < noise * 2**32, (draw & 0xFFFFFFFF) % words

@@ -1,0 +1,106 @@
+"""One episode at a time: what the AEC, parallel and single-seat environments share."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from architect_builder.envs import chance
+from architect_builder.envs.base import NOT_STARTED, Base
+from architect_builder.errors import InputError, check_int
+from architect_builder.game import BUILDER, Game, GameState, Role, View
+from architect_builder.game.board import unpack
+
+
+class Watcher(Protocol):
+    """Is told of each move as it happens."""
+
+    def began(self, state: GameState) -> None: ...
+    def spoke(self, state: GameState) -> None: ...
+    def built(self, state: GameState, action: int, reward: float) -> None: ...
+    def ended(self, state: GameState) -> None: ...
+
+
+class Host(Base):
+    """Holds the state of the episode in progress."""
+
+    next_watcher: Watcher | None = None  # watches from the next reset on
+    _watcher: Watcher | None = None
+    _state: GameState | None = None
+    _ticket: int | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "next_watcher": None, "_watcher": None}  # a copy must not write into the original's transcript
+
+    @property
+    def game_state(self) -> GameState:
+        """The immutable state of the episode. `reset(options={"state": ...})` restores it or its JSON form."""
+        if self._state is None:
+            raise InputError(NOT_STARTED)
+        return self._state
+
+    def view(self, role: Role) -> View:
+        """Only what that seat may know."""
+        return self.game_state.view(role)
+
+    def render(self) -> Any:
+        """The view of this seat or, with two seats, the architect's."""
+        return self._draw(self.view(self.role))
+
+    def close(self) -> None:
+        self._close_window()
+
+    def _next_ticket(self, seed: int | None) -> int:
+        ticket = self._ticket
+        if seed is not None or ticket is None:
+            ticket = chance.first_ticket(secrets.randbits(64) if seed is None else check_int("seed", seed, 0))
+        return int(chance.next_ticket(ticket))
+
+    def _begin(self, ticket: int, game: Game, options: Mapping[str, Any] | None) -> GameState:
+        state = self._asked_state(options, game) or GameState.start(game, self.scenes[chance.draw_scene(ticket, len(self.scenes))])
+        self._ticket, self._state, self._watcher = ticket, state, self.next_watcher
+        if self._watcher:
+            self._watcher.began(state)
+        return state
+
+    def _speak(self, state: GameState, action: int) -> GameState:
+        misheard = None
+        if self.rules.noise:
+            changed, word = chance.draw_noise(self._ticket, state.round, self.rules.noise, state.game.words)
+            misheard = word if changed else None
+        self._state = state = state.speak(action, misheard)
+        if self._watcher:
+            self._watcher.spoke(state)
+        return state
+
+    def _build(self, state: GameState, action: int) -> tuple[GameState, float]:
+        state, reward = state.build(action)
+        self._state = state
+        if self._watcher:
+            self._watcher.built(state, action, reward)
+        if state.turn is None:
+            self._end(state)
+        return state, reward
+
+    def _stop(self, state: GameState) -> GameState:
+        self._state = state = state.stop()
+        self._end(state)
+        return state
+
+    def _end(self, state: GameState) -> None:
+        if state.solved:
+            self._libraries.count_solved(1)
+        if self._watcher:
+            self._watcher.ended(state)
+
+    def _mask(self, view: View) -> Any:
+        return None if view.role == BUILDER and self.rules.builder_actions == "cells" else unpack(view.legal(), self._actions)
+
+    def _info(self, state: GameState, view: View) -> dict[str, Any]:
+        info: dict[str, Any] = {"instructions": state.round, "library_size": view.moves.size}
+        if (mask := self._mask(view)) is not None:
+            info["action_mask"] = mask
+        if state.turn is None:
+            info["is_success"], info["score"] = state.solved, state.score
+        return info

@@ -1,0 +1,94 @@
+"""One seat of the game, for Gymnasium."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from architect_builder.agents import Agent, agreed_options, seat_agent
+from architect_builder.agents.scripted import architect_move, builder_move
+from architect_builder.envs import chance
+from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES
+from architect_builder.envs.host import Host
+from architect_builder.envs.partners import Partner, load_partners, other
+from architect_builder.errors import InputError
+from architect_builder.game import ARCHITECT, BUILDER, GameState, Role
+
+Observation = NDArray[np.int8]
+NO_MASK = "a builder with builder_actions='cells' has no mask"
+
+
+class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
+    """The agent takes the seat `role`, and `partner` the other. One step is one round.
+
+    Attributes:
+        partner: The agent in the other seat this episode; None for the default scripted one.
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": FPS}  # noqa: RUF012
+
+    def __init__(self, *, role: Role = ARCHITECT, partner: Partner = None, **options: Any) -> None:
+        self.role, self._other = role, other(role)
+        self._partners = load_partners(partner, self._other)
+        self.partner: Agent | None = None
+        self._configure(agreed_options(self._partners, options), ["role", "partner"])
+        self.observation_space = self._observation_box()
+        self.action_space = self._action_space_of(role)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+        ticket = self._next_ticket(seed)
+        if seed is not None:
+            super().reset(seed=int(seed))
+        partner = self._partners[chance.draw_partner(ticket, len(self._partners))] if self._partners else None
+        state = self._begin(ticket, self._libraries.game(self._other, partner), options)
+        self.partner = partner
+        if partner is not None:
+            view = state.view(self._other)
+            seat_agent(partner, view.moves, view.scene)
+        if state.turn == self._other:
+            state, _ = self._partner_moves(state)
+        self._stopped_at_once = state.turn is None
+        return self._observe(state)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        state, action = self._state, self._checked(self.role, action)
+        if state is None or state.turn is None:
+            if state is None or not self._stopped_at_once:
+                raise InputError(NOT_STARTED)
+            self._stopped_at_once, reward = False, 0.0  # a reset cannot report the end, so this step does
+        elif self.role == ARCHITECT:
+            state, reward = self._partner_moves(self._speak(state, action))
+        else:
+            state, reward = self._build(state, action)
+            if state.turn is not None:
+                state, _ = self._partner_moves(state)
+        observation, info = self._observe(state)
+        return observation, reward, state.turn is None, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, as sb3-contrib asks for them."""
+        if (mask := self._mask(self.view(self.role))) is None:
+            raise InputError(NO_MASK)
+        return mask.view(np.bool_)  # type: ignore[no-any-return]
+
+    def _partner_moves(self, state: GameState) -> tuple[GameState, float]:
+        view = state.view(self._other)
+        if self.partner is not None:
+            action = self.partner.act(self.layout.encode(view), self._mask(view))
+            if action is None and view.role == ARCHITECT:
+                return self._stop(state), 0.0
+            action = self._checked(view.role, action)
+        elif view.scene is None:
+            action = builder_move(view.moves, view.built, view.word, view.pointer, self.rules.builder_actions == "cells")
+        else:
+            action = architect_move(view.moves, view.scene.goal, view.built)
+        return self._build(state, action) if view.role == BUILDER else (self._speak(state, action), 0.0)
+
+    def _observe(self, state: GameState) -> tuple[Observation, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        view = state.view(self.role)
+        return self.layout.encode(view), self._info(state, view)

@@ -1,0 +1,269 @@
+"""The native vector environment, behind `gym.make_vec`."""
+
+from __future__ import annotations
+
+import copy
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from architect_builder.agents import Agent, agreed_options, seat_agent
+from architect_builder.agents.scripted import architect_move, builder_move
+from architect_builder.envs import chance
+from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES, Base
+from architect_builder.envs.batch import Array, Batch, count_cells, to_ints
+from architect_builder.envs.partners import Partner, load_partners, other
+from architect_builder.envs.single import NO_MASK
+from architect_builder.errors import InputError, check_choice, check_int
+from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Role, Scene
+from architect_builder.game.limits import MAX_VECTOR_BYTES
+from architect_builder.game.rules import f1
+
+LISTED_SCENES = 10_000  # the goals of a larger split are made as they are drawn
+
+
+class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
+    """`num_envs` copies of the single-seat environment, stepped as arrays. They share one library and one count.
+
+    Args:
+        num_envs: How many. With `reset(seed=s)`, copy i plays as a single environment seeded `s + i` does.
+        role: As in the single environment.
+        partner: Likewise. Each copy gets its own deep copy of an agent.
+        masks: Whether `info` holds `action_mask`. Without it, a step is several times faster.
+        autoreset_mode: A Gymnasium `AutoresetMode`, or its value.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        role: Role = ARCHITECT,
+        partner: Partner = None,
+        masks: bool = True,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **options: Any,
+    ) -> None:
+        self.role, self._other = role, other(role)
+        self._partners = load_partners(partner, self._other)
+        self._configure(agreed_options(self._partners, options), ["role", "partner", "masks", "autoreset_mode"])
+        check_choice("masks", masks, (True, False))
+        check_choice("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode])
+        self._masks = masks and not self._answers_in_cells(role)
+        most = MAX_VECTOR_BYTES // (self.layout.size + (self._actions if masks or self._partners or self.task.board.support else 0))
+        self.num_envs = count = check_int("num_envs", num_envs, 1, most)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {"render_modes": RENDER_MODES, "render_fps": FPS, "autoreset_mode": self.autoreset_mode}
+        self.single_observation_space, self.single_action_space = self._observation_box(), self._action_space_of(role)
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
+
+        masked = {seat for seat, wanted in ((role, masks), (self._other, self._partners)) if wanted}
+        self._batch = Batch(count, self.layout, self.rules, masked)
+        self._tickets = np.frombuffer(secrets.token_bytes(8 * count), np.uint64).copy()
+        self._asked: dict[int, tuple[int, Scene]] = {}  # for each copy, the last scene a reset asked for, and its ticket
+        self._copies: dict[tuple[int, int], Agent] = {}
+        self._seated: dict[int, Agent] = {}
+        self._ended = np.zeros(count, bool)  # the end was reported, and no reset has followed
+        self._started = False
+        self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
+
+    def _goals_of(self, indices: Sequence[int]) -> tuple[Array, Array]:
+        goals = self.task.board.words([self.scenes[index].goal for index in indices])
+        return goals, count_cells(goals)
+
+    def _scene(self, row: int) -> Scene:
+        ticket = int(self._tickets[row])
+        asked_at, scene = self._asked.get(row, (None, None))
+        return scene if scene and asked_at == ticket else self.scenes[chance.draw_scene(ticket, len(self.scenes))]
+
+    @property
+    def game_states(self) -> list[GameState]:
+        """The state of each copy."""
+        if not self._started:
+            raise InputError(NOT_STARTED)
+        return [self._batch.state(row, self._scene(row), self.role) for row in range(self.num_envs)]
+
+    def reset(self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """Reset every copy, or those marked in `options["reset_mask"]`. A "scene" or "state" applies to all of them."""
+        count = self.num_envs
+        marked = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
+        if marked.shape != (count,) or marked.dtype != bool or not (self._started or marked.all()):
+            raise InputError(f"reset_mask must be {count} booleans, and the first reset must cover every copy")
+        if isinstance(seed, Sequence):
+            seeds = [None if one is None else check_int("seed", one, 0) for one in seed]
+            check_int("the number of seeds", len(seeds), count, count)
+        elif seed is not None:
+            seeds = list(range(check_int("seed", seed, 0), int(seed) + count))
+            super().reset(seed=int(seed))
+        asked = self._asked_state(options, self._libraries.game())
+        if asked and (asked.turn, self.role) == (BUILDER, ARCHITECT):
+            raise InputError("a vector environment of architects restores only states in which it is the architect's turn")
+        rows = np.flatnonzero(marked)
+        for row in rows.tolist():
+            self._asked.pop(row, None)
+            if seed is not None and (one := seeds[row]) is not None:
+                self._tickets[row] = chance.first_ticket(one)
+        self._begin(rows, asked, whole=bool(options and options.get("state")))
+        self._started = True
+        if self.role == BUILDER and not (asked and asked.turn == BUILDER):
+            self._architects_move(marked & ~self._batch.done)
+        return self._observe(self._ended)
+
+    def _begin(self, rows: NDArray[np.intp], asked: GameState | None = None, whole: bool = False) -> None:
+        """Start new episodes: drawn ones, or else `asked`, which keeps its own libraries if `whole`."""
+        self._tickets[rows] = tickets = chance.next_ticket(self._tickets[rows])
+        self._ended[rows] = False
+        if asked:
+            self._asked.update((row, (ticket, asked.scene)) for row, ticket in zip(rows.tolist(), tickets.tolist(), strict=True))
+        if not self._partners:
+            self._start(rows, self._libraries.game(), asked, whole)
+            return
+        drawn = chance.draw_partner(tickets, len(self._partners))
+        for number in np.unique(drawn).tolist():
+            partner, chosen = self._partners[number], rows[drawn == number]
+            game = self._start(chosen, self._libraries.game(self._other, partner), asked, whole)
+            for row in chosen.tolist():
+                if (row, number) not in self._copies:
+                    self._copies[row, number] = copy.deepcopy(partner)
+                self._seated[row] = self._copies[row, number]
+                seat_agent(self._seated[row], game.moves(self._other), self._scene(row) if self._other == ARCHITECT else None)
+
+    def _start(self, rows: NDArray[np.intp], game: Game, asked: GameState | None, whole: bool) -> Game:
+        if asked:
+            self._batch.restore(rows, asked if whole else asked._replace(game=game))
+            return asked.game if whole else game
+        indices = chance.draw_scene(self._tickets[rows], len(self.scenes)).view(np.int64)
+        goals, cells = self._goals_of(indices.tolist()) if self._goals is None else (part.take(indices, -1) for part in self._goals)
+        self._batch.start(rows, game, goals, cells)
+        return game
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        batch, mode = self._batch, self.autoreset_mode
+        if not self._started or (mode is AutoresetMode.DISABLED and self._ended.any()):
+            raise InputError(NOT_STARTED)
+        actions, over = self._checked_actions(actions), batch.done
+        stopped = np.flatnonzero(over > self._ended) if self._partners or self._asked else ()
+        rewards = self._architects_round(actions, over) if self.role == ARCHITECT else batch.build(actions)
+        solved = batch.distance == 0
+        self._libraries.count_solved(int(np.count_nonzero(solved > over)))
+        if len(stopped):  # the episode was over at its reset, which could not report that
+            rewards[stopped], batch.done[stopped] = 0, True
+            batch.round[stopped] -= 1
+        if len(rows := self._ended.nonzero()[0]):  # only in NEXT_STEP mode
+            rewards[rows] = 0
+            self._begin(rows)
+        if self.role == BUILDER:
+            self._architects_move(~batch.done)
+        terminated = batch.done.copy()
+        terminated[rows] = False
+        self._ended = terminated.copy()
+        final: dict[str, Any] = {}
+        if mode is AutoresetMode.SAME_STEP and len(rows := terminated.nonzero()[0]):
+            final = {"final_obs": np.zeros(self.observation_space.shape or (), np.int8), "final_info": self._info(terminated, terminated)}
+            final["final_obs"][rows] = batch.observe(self.role, rows)
+            final["_final_obs"], final["_final_info"] = terminated.copy(), terminated.copy()
+            self._begin(rows)
+            if self.role == BUILDER:
+                self._architects_move(terminated)
+        observations, info = self._observe(self._ended)
+        return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
+
+    def _checked_actions(self, actions: Any) -> Array:
+        if self._answers_in_cells(self.role):
+            grids = np.zeros((self.num_envs, 64 * len(self._batch.built)), bool)
+            grids[:, : self.layout.cells] = self._checked_grids(actions, (self.num_envs, self.layout.cells))
+            return np.packbits(grids, 1, "little").view(np.uint64).T
+        actions = np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise InputError(f"actions must be {self.num_envs} whole numbers, not an array of {actions.dtype} with shape {actions.shape}")
+        whole: Array = actions.astype(np.int64, order="C", copy=False)
+        if whole.view(np.uint64).max() >= self._actions:
+            raise self._bad_action(self.role, int(actions[whole.view(np.uint64).argmax()]))
+        return whole
+
+    def _speak(self, actions: Array, speaking: Array) -> None:
+        noise, batch = None, self._batch
+        if self.rules.noise:
+            words = batch.per_game(lambda game: game.words).view(np.uint64)
+            noise = chance.draw_noise(self._tickets, batch.round.astype(np.uint64), self.rules.noise, words)
+        batch.speak(actions, speaking, noise)
+
+    def _architects_round(self, actions: Array, over: Array) -> Array:
+        batch, rules, cells = self._batch, self.rules, self.layout.cells
+        literal = not self._partners and rules.pointer and rules.builder_actions == "library"
+        if literal and not rules.noise and all(game.architect is game.builder for game in batch.games.values()):
+            return batch.place(actions, ~over)  # the builder does what it is told, and the same moves are legal for both
+        self._speak(actions, ~over)
+        if literal:
+            return batch.build(np.maximum(batch.heard, 0) * cells + actions % cells)
+        in_cells = rules.builder_actions == "cells"
+        if self._partners:
+            answers = [self._checked(BUILDER, answer) if row else 0 for row, answer in zip(~over, self._ask_partners(~over), strict=True)]
+        else:
+            words = [None if word < 0 else word for word in batch.heard.tolist()]
+            pointers = (actions % cells).tolist() if rules.pointer else [None] * self.num_envs
+            seen = zip(batch.game_of_each(), to_ints(batch.built), words, pointers, strict=True)
+            answers = [builder_move(game.builder, built, word, pointer, in_cells) for game, built, word, pointer in seen]
+        return batch.build(self.task.board.words(answers) if in_cells else np.array(answers))
+
+    def _architects_move(self, speaking: Array) -> None:
+        batch, actions, rows = self._batch, np.zeros(self.num_envs, np.int64), np.flatnonzero(speaking)
+        if self._partners:
+            said = self._ask_partners(speaking)
+            stopping = speaking & [action is None for action in said]
+            batch.done, speaking = batch.done | stopping, speaking & ~stopping
+            actions[speaking] = [self._checked(ARCHITECT, action) for action in said if action is not None]
+        else:
+            seen = zip(batch.version[rows].tolist(), to_ints(batch.goal[:, rows]), to_ints(batch.built[:, rows]), strict=True)
+            actions[rows] = [architect_move(batch.games[version].architect, goal, built) for version, goal, built in seen]
+        self._speak(actions, speaking)
+
+    def _ask_partners(self, asked: Array) -> list[Any]:
+        observations = self._batch.observe(self._other)
+        masks: Any = [None] * self.num_envs if self._answers_in_cells(self._other) else self._batch.masks(self._other)
+        return [self._seated[row].act(observations[row], masks[row]) if asked[row] else None for row in range(self.num_envs)]
+
+    def _info(self, present: Array, ended: Array) -> dict[str, Any]:
+        """Gymnasium's form: beside each key, `_key` marks the copies that have it."""
+        batch = self._batch
+        built = count_cells(batch.built)
+        score = f1((built + batch.goal_cells - batch.distance) / 2.0, built.astype(float), batch.goal_cells)
+        return {
+            "instructions": batch.round.astype(np.int64),
+            "_instructions": present.copy(),
+            "library_size": batch.per_game(lambda game: game.moves(self.role).size),
+            "_library_size": present.copy(),
+            "is_success": (batch.distance == 0) & ended,
+            "_is_success": ended.copy(),
+            "score": score * ended,  # zero until the end, since a running score would tell the builder about the goal
+            "_score": ended.copy(),
+        }
+
+    def _observe(self, ended: Array) -> tuple[Array, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        everyone = np.ones(self.num_envs, bool)
+        info = self._info(everyone, ended)
+        if self._masks:
+            info["action_mask"], info["_action_mask"] = self._batch.masks(self.role), everyone
+        return self._batch.observe(self.role), info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, of shape (num_envs, actions)."""
+        if not self._masks or not self._started:
+            raise InputError(NO_MASK if self._answers_in_cells(self.role) else NOT_STARTED if self._masks else "masks=False keeps no masks")
+        return self._batch.masks(self.role).view(np.bool_)
+
+    def render(self) -> Any:
+        """A frame for each copy. The "human" window shows the first."""
+        if self.render_mode == "human":
+            return self._draw(self._batch.state(0, self._scene(0), self.role).view(self.role))
+        return tuple(self._draw(state.view(self.role)) for state in self.game_states)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._close_window()

@@ -1,0 +1,67 @@
+"""Two agents playing one episode through the AEC environment."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from architect_builder.agents import Agent, seat_agent
+from architect_builder.envs.two_seats import ArchitectBuilderAEC
+from architect_builder.evaluation.episode import Episode
+from architect_builder.evaluation.transcript import Recorder, record
+from architect_builder.game import ARCHITECT, BUILDER, Role
+
+
+class Match:
+    """Seats agents in an AEC environment, and moves them one turn at a time.
+
+    Args:
+        env: The environment. If it is being recorded, the episodes go to that transcript.
+        architect: The architect.
+        builder: The builder.
+        learn: Whether agents that have `learn` are shown each episode when it ends.
+    """
+
+    def __init__(self, env: ArchitectBuilderAEC, architect: Agent, builder: Agent, *, learn: bool = False) -> None:
+        self.env, self.learn = env, learn
+        self.agents: dict[Role, Agent] = {ARCHITECT: architect, BUILDER: builder}
+        self.recorder = env.next_watcher if isinstance(env.next_watcher, Recorder) else record(env, None)
+
+    def begin(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self.recorder.architect = self.agents[ARCHITECT]
+        for role, agent in self.agents.items():
+            if (library := getattr(agent, "library", None)) is not None:
+                self.env.set_library(library, role)
+            if hasattr(agent, "learning"):
+                agent.learning = self.learn
+        self.env.reset(seed=seed, options=options)
+        for role, agent in self.agents.items():
+            view = self.env.view(role)
+            seat_agent(agent, view.moves, view.scene)
+
+    def move(self) -> None:
+        """Let the agent whose turn it is act."""
+        env = self.env
+        role = env.game_state.turn or ARCHITECT
+        seen = env.observe(env.agent_selection)
+        action = self.agents[role].act(seen["observation"], seen.get("action_mask"))
+        if action is None and role == ARCHITECT:
+            env.stop()
+        else:
+            env.step(action)
+
+    def finish(self) -> Episode:
+        for role, agent in self.agents.items():
+            if self.learn and hasattr(agent, "learn"):
+                agent.learn(self.recorder.episode.exchanges(role))
+        return self.recorder.episode
+
+
+def play_episode(
+    env: ArchitectBuilderAEC, architect: Agent, builder: Agent, *, scene: str | None = None, seed: int | None = None, learn: bool = False
+) -> Episode:
+    """Play one episode, each agent with its own library if it has one. With `learn`, they learn from it afterwards."""
+    match = Match(env, architect, builder, learn=learn)
+    match.begin(seed, {"scene": scene})
+    while not env.game_state.done:
+        match.move()
+    return match.finish()

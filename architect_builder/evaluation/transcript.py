@@ -1,0 +1,212 @@
+"""Transcripts: episodes as append-only JSON Lines that replay with no agent."""
+
+from __future__ import annotations
+
+import json
+import secrets
+import time
+import warnings
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from architect_builder.agents import Agent, intended_slot
+from architect_builder.errors import InputError, check_choice, check_format, check_int, check_number, reading
+from architect_builder.evaluation.episode import Episode, Round
+from architect_builder.files import PathLike
+from architect_builder.game import ARCHITECT, BUILDER, ROLES, Game, GameState, cells_of
+
+FORMAT = 1
+LINE_START = b'{"type": "'
+FOREVER = 1e12
+
+
+class Recorder:
+    """Watches an environment, and writes each move to `path` as it happens. Attach one with `record`.
+
+    Attributes:
+        players: An id for each seat, written with the next episode.
+        metadata: Any JSON values, written with the next episode.
+        architect: The agent whose `intent` is recorded.
+        episode: The latest episode.
+    """
+
+    def __init__(self, path: PathLike | None = None, players: Mapping[str, str] | None = None, metadata: Mapping[str, Any] | None = None) -> None:
+        self.path = None if path is None else Path(path)
+        self.players, self.metadata = dict(players or {}), dict(metadata or {})
+        self.architect: Agent | None = None
+        self._intent: int | None = None
+        self._thought = 0.0
+        if self.path is not None:
+            _prepare(self.path)
+
+    def _write(self, kind: str, **fields: Any) -> None:
+        if self.path is not None:
+            with self.path.open("ab") as file:
+                file.write(json.dumps({"type": kind, "episode": self._id, **fields}).encode() + b"\n")
+
+    def restart_clock(self) -> None:
+        """Time the next move from now, as when a player has only just been shown the game."""
+        self._since = time.perf_counter()
+
+    def _lap(self) -> float:
+        since = self._since
+        self.restart_clock()
+        return round(self._since - since, 6)
+
+    def began(self, state: GameState) -> None:
+        self.episode = Episode(state, state, dict(self.players), dict(self.metadata))
+        self._id, self._intent, self._thought = secrets.token_hex(6), None, 0.0
+        if self.path is not None:
+            now = datetime.now(UTC).isoformat(timespec="milliseconds")
+            self._write("start", format=FORMAT, time=now, players=self.players, metadata=self.metadata, state=state.to_json())
+        self.restart_clock()
+
+    def spoke(self, state: GameState) -> None:
+        self.episode.end, self._thought = state, self._lap()
+        self._intent = intended_slot(self.architect, state.game.architect.library)
+        word, pointer = divmod(state.sent or 0, state.game.board.cells)
+        self._write("say", word=word, heard=state.heard, pointer=pointer, intent=self._intent, seconds=self._thought)
+
+    def built(self, state: GameState, action: int, reward: float) -> None:
+        done = Round(self.episode.end, state, action, reward, self._intent, (self._thought, self._lap()))
+        self.episode.rounds.append(done)
+        self.episode.end = state
+        if self.path is not None:
+            answer = list(cells_of(action)) if state.game.rules.builder_actions == "cells" else action
+            self._write("build", action=answer, placed=list(cells_of(done.placed)), reward=reward, seconds=done.seconds[1])
+
+    def ended(self, state: GameState) -> None:
+        self.episode.end = state
+        self._write("end", instructions=state.round, is_success=state.solved, score=state.score)
+
+
+def record(
+    env: Any,
+    path: PathLike | None,
+    *,
+    players: Mapping[str, str] | None = None,
+    metadata: Mapping[str, Any] | None = None,
+) -> Recorder:
+    """Append every episode of an AEC, parallel or single-seat environment to a transcript, from its next reset on.
+
+    Args:
+        env: The environment.
+        path: The transcript. With None, only the latest episode is kept, in memory.
+        players: An id for "architect" and for "builder".
+        metadata: Any JSON values to store with each episode.
+    """
+    if not hasattr(env.unwrapped, "next_watcher"):
+        raise InputError("only the AEC, parallel and single-seat environments can be recorded")
+    env.unwrapped.next_watcher = recorder = Recorder(path, players, metadata)
+    return recorder
+
+
+def _torn(line: bytes) -> bool:
+    """Whether this is the start of a line whose writing was cut short."""
+    if line.endswith(b"\n") or not line.startswith(LINE_START[: len(line)]):
+        return False
+    try:
+        json.loads(line)
+    except ValueError:
+        return True
+    return False
+
+
+def _prepare(path: Path) -> None:
+    """Make sure that `path` is a transcript and that the next line starts cleanly."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with reading(path), path.open("a+b") as file:
+        file.seek(0)
+        last = b""
+        for number, line in enumerate(file):
+            if number == 0 and not line.removeprefix(b"\xef\xbb\xbf").startswith(LINE_START[: len(line)]):
+                raise InputError("it exists and is not a transcript")
+            last = line
+        if last and _torn(last):
+            file.truncate(file.tell() - len(last))
+        elif last and not last.endswith(b"\n"):
+            file.write(b"\n")
+
+
+def read_transcript(path: PathLike) -> list[Episode]:
+    """Replay a transcript through the rules. A move that does not replay as it was recorded is an error."""
+    replay = _Replay()
+    with reading(path), open(path, "rb") as file:
+        for number, line in enumerate(file, 1):
+            if _torn(line):
+                warnings.warn(f"{path}: line {number} was cut short, and is left out", stacklevel=2)
+            elif text := line.decode("utf-8-sig").strip():
+                with reading(f"line {number}"):
+                    replay.read(json.loads(text))
+    return list(replay.episodes.values())
+
+
+class _Replay:
+    def __init__(self) -> None:
+        self.episodes: dict[str, Episode] = {}
+        self.said: dict[str, tuple[int | None, float]] = {}
+        self.games: dict[str, Game] = {}
+
+    def read(self, line: Any) -> None:
+        kind, name = line["type"], line["episode"]
+        check_choice("type of line", kind, ("start", "say", "build", "end"))
+        if (kind == "start") == (name in self.episodes):
+            raise InputError("its episode must have exactly one 'start' line, before the others")
+        if kind == "start":
+            self.episodes[name] = self.start(line)
+            return
+        episode = self.episodes[name]
+        state, cells = episode.end, episode.end.game.board.cells
+        if state.turn not in {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}[kind]:
+            raise InputError(f"a {kind!r} line is out of turn")
+        if kind == "say":
+            library = state.game.architect.library
+            action = check_int("word", line["word"], 0, library.capacity - 1) * cells + check_int("pointer", line["pointer"], 0, cells - 1)
+            heard = None if line["heard"] is None else check_int("heard", line["heard"], 0, library.capacity - 1)
+            intent = None if line["intent"] is None else check_int("intent", line["intent"], 0, len(library) - 1)
+            episode.end = state.speak(action, heard)
+            self.said[name] = intent, check_number("seconds", line["seconds"], 0, FOREVER)
+            agrees = episode.end.heard == heard
+        elif kind == "build":
+            if state.game.rules.builder_actions == "cells":
+                action = state.game.board.bits_from_json(line["action"])
+            else:
+                action = check_int("action", line["action"], 0, state.game.builder.actions - 1)
+            episode.end, reward = state.build(action)
+            intent, thought = self.said.pop(name, (None, 0.0))
+            seconds = thought, check_number("seconds", line["seconds"], 0, FOREVER)
+            episode.rounds.append(Round(state, episode.end, action, reward, intent, seconds))
+            agrees = list(cells_of(episode.rounds[-1].placed)) == line["placed"]
+        else:
+            episode.end = state.stop()
+            agrees = (state.round, state.score) == (line["instructions"], line["score"])
+        if not agrees:
+            raise InputError("damaged: the rules give another result than the one recorded")
+
+    def start(self, line: Any) -> Episode:
+        check_format(line, FORMAT)
+        data = line["state"]
+        key = repr([data[part] for part in ("rules", "board", "options", "libraries")])
+        state = GameState.from_json(data, self.games.get(key))
+        self.games[key] = state.game
+        return Episode(state, state, dict(line["players"]), dict(line["metadata"]))
+
+
+def transcript_rows(episodes: Iterable[Episode]) -> list[dict[str, Any]]:
+    """A tidy table: one row for each round, with its episode's facts repeated."""
+    rows = []
+    for number, episode in enumerate(episodes, 1):
+        game, end = episode.start.game, episode.end
+        shared = {"episode": number, "scene": end.scene.name, **{role: episode.players.get(role) for role in ROLES}}
+        outcome = {"finished": end.done, "instructions": end.round, "is_success": end.solved, "score": end.score}
+        metadata = {f"metadata_{key}": value for key, value in episode.metadata.items()}
+        for r in episode.rounds:
+            x, y = game.board.xy(r.pointer)
+            said = {"round": r.after.round, "word": r.word, "heard": r.heard, "pointer_x": x, "pointer_y": y, "intent": r.intent}
+            name = None if r.intent is None else game.architect.library[r.intent].name
+            did = {"cells_placed": r.placed.bit_count(), "as_intended": None if r.target is None else r.target == r.after.built}
+            times = {"architect_seconds": r.seconds[0], "builder_seconds": r.seconds[1]}
+            rows.append({**shared, **said, "intent_name": name, **did, "reward": r.reward, **times, **outcome, **metadata})
+    return rows

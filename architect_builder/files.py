@@ -1,0 +1,64 @@
+"""Reading and writing the files that users keep."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from architect_builder.errors import InputError, reading
+
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: PathLike, most_bytes: int) -> str:
+    with open(path, "rb") as file:
+        data = file.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise InputError(f"larger than the limit of {most_bytes:,} bytes")
+    return data.decode("utf-8-sig")
+
+
+def read_json(path: PathLike, parse: Callable[[Any], T], most_bytes: int = 64_000_000) -> T:
+    """Parse a JSON file; any fault in it becomes an `InputError` that names the file."""
+    with reading(path):
+        return parse(json.loads(read_text(path, most_bytes)))
+
+
+def write_bytes(path: PathLike, data: bytes) -> None:
+    """Replace a file whole or not at all, whenever the process dies or the disk fills."""
+    target = Path(path)
+    draft = target.with_name(f".{target.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(target)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: PathLike, data: object) -> None:
+    write_bytes(path, (json.dumps(data, indent=1, ensure_ascii=False, allow_nan=False) + "\n").encode())
+
+
+def write_csv(path: PathLike, rows: list[dict[str, Any]]) -> None:
+    """Write rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    import csv
+    import io
+
+    def inert(value: object) -> object:
+        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(inert, columns))
+    writer.writerows([inert(row.get(column)) for column in columns] for row in rows)
+    write_bytes(path, text.getvalue().encode())

@@ -1,0 +1,17 @@
+"""The game itself: blocks, scenes, libraries and rules. Pure, immutable and free of any RL framework."""
+
+from architect_builder.game.blocks import HORIZONTAL, VERTICAL, Block, Entry
+from architect_builder.game.board import Board, cells_of, pack, unpack
+from architect_builder.game.catalog import TASKS, load_task
+from architect_builder.game.library import Library
+from architect_builder.game.moves import Moves, moves_for
+from architect_builder.game.observation import Layout
+from architect_builder.game.rules import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, Role, Rules
+from architect_builder.game.state import GameState, View
+from architect_builder.game.task import Scene, Shape, Split, Task
+
+__all__ = [
+    "ARCHITECT", "BUILDER", "ENV_ID", "HORIZONTAL", "ROLES", "TASKS", "VERTICAL", "Block", "Board", "Entry", "Game",
+    "GameState", "Layout", "Library", "Moves", "Role", "Rules", "Scene", "Shape", "Split", "Task", "View", "cells_of",
+    "load_task", "moves_for", "pack", "unpack",
+]  # fmt: skip

@@ -1,0 +1,91 @@
+"""The grid, and sets of its cells as bitboards: bit `y * width + x` of an int."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from architect_builder.errors import check_choice, check_int
+from architect_builder.game.blocks import Block
+from architect_builder.game.limits import MAX_SIDE
+
+
+def cells_of(bits: int) -> Iterator[int]:
+    """The positions of the set bits, lowest first."""
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest
+
+
+def lowest_of(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def unpack(bits: int, count: int) -> NDArray[np.int8]:
+    """A new array of shape (count,) with a 1 for each set bit."""
+    return np.unpackbits(np.frombuffer(bits.to_bytes((count + 7) >> 3, "little"), np.uint8), None, count, "little").view(np.int8)
+
+
+def pack(array: Any) -> int:
+    """The inverse of `unpack`: a bit for each item that is not zero."""
+    return int.from_bytes(np.packbits(np.asarray(array) != 0, None, "little").tobytes(), "little")
+
+
+def to_words(values: Iterable[int], count: int) -> NDArray[np.uint64]:
+    """Sets of up to `count` bits as an array of shape (sets, 64-bit words), lowest word first."""
+    words = -(-count // 64)
+    return np.frombuffer(b"".join([value.to_bytes(8 * words, "little") for value in values]), "<u8").reshape(-1, words)
+
+
+@dataclass(frozen=True)
+class Board:
+    """A grid with its origin at the bottom left. With `support`, each block must rest on something."""
+
+    width: int = 9
+    height: int = 9
+    support: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "width", check_int("width", self.width, 1, MAX_SIDE))
+        object.__setattr__(self, "height", check_int("height", self.height, 1, MAX_SIDE))
+        check_choice("support", self.support, (True, False))
+
+    @property
+    def cells(self) -> int:
+        return self.width * self.height
+
+    def cell(self, x: int, y: int) -> int:
+        return y * self.width + x
+
+    def xy(self, cell: int) -> tuple[int, int]:
+        return cell % self.width, cell // self.width
+
+    def holds(self, blocks: Iterable[Block]) -> bool:
+        return all(0 <= x < self.width and 0 <= y < self.height for block in blocks for x, y in block.cells)
+
+    def bits(self, blocks: Iterable[Block]) -> int:
+        """The bitboard of the cells that `blocks` cover."""
+        width, bits = self.width, 0
+        for x, y, vertical in blocks:
+            bits |= (1 | 1 << (width if vertical else 1)) << (y * width + x)
+        return bits
+
+    def words(self, grids: Iterable[int]) -> NDArray[np.uint64]:
+        """Bitboards as an array of shape (64-bit words, grids)."""
+        return to_words(grids, self.cells).T.copy()
+
+    def bits_from_json(self, cells: Any) -> int:
+        """The bitboard of a stored list of cells."""
+        return sum({1 << check_int("a cell", cell, 0, self.cells - 1) for cell in cells})
+
+    def grid(self, bits: int) -> NDArray[np.int8]:
+        """A bitboard as an array of shape (height, width), with row 0 at the bottom."""
+        return unpack(bits, self.cells).reshape(self.height, self.width)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"width": self.width, "height": self.height, "support": self.support}

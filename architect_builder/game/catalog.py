@@ -1,0 +1,81 @@
+"""From a task's name or file to a `Task`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from architect_builder.errors import InputError, check_int, unknown
+from architect_builder.files import PathLike
+from architect_builder.game.board import Board
+from architect_builder.game.generated import generate
+from architect_builder.game.limits import MAX_SHAPES_PER_SCENE, MAX_SIDE
+from architect_builder.game.shape_file import read_shapes
+from architect_builder.game.task import Shape, Task, room_for
+
+GENERATED = ("procedural", "large")
+TASKS = ("letters", "towers", *GENERATED)
+SMALLEST = Board(9, 9)
+
+
+def load_task(
+    task: str | PathLike | Task = "letters",
+    *,
+    width: int | None = None,
+    height: int | None = None,
+    shapes_per_scene: int | None = None,
+    task_seed: int = 0,
+) -> Task:
+    """A built-in task, or one made of the shapes in a file.
+
+    Args:
+        task: "letters", "towers", "procedural", "large", the path of a shape file, or a `Task`.
+        width: By default the task's own, or as much more as its scenes need.
+        height: Likewise.
+        shapes_per_scene: By default the task's own; 2 for a file.
+        task_seed: Which shapes a generated task has.
+    """
+    if check_int("task_seed", task_seed, 0) and task not in GENERATED:
+        raise InputError(f"task_seed applies only to the generated tasks: {', '.join(GENERATED)}")
+    if shapes_per_scene is not None:
+        shapes_per_scene = check_int("shapes_per_scene", shapes_per_scene, 1, MAX_SHAPES_PER_SCENE)
+    if isinstance(task, Task):
+        base = task
+    elif isinstance(task, str) and task in TASKS:
+        base = _built_in(task, int(task_seed))
+    elif isinstance(task, str | os.PathLike) and os.path.exists(task):
+        shapes, count = read_shapes(task), shapes_per_scene or 2
+        base = Task(Path(task).stem[:100], _board(SMALLEST, shapes, count, None), shapes, count)
+    else:
+        raise InputError(f"{unknown('task', str(task), TASKS)}, or give the path of a shape file that exists")
+    if width is None and height is None and shapes_per_scene is None:
+        return base
+    count = shapes_per_scene or base.shapes_per_scene
+    board = _board(base.board, base.shapes + base.novel, count, base.columns)
+    board = Board(board.width if width is None else width, board.height if height is None else height, board.support)
+    return replace(base, board=board, shapes_per_scene=count)
+
+
+def _board(least: Board, shapes: tuple[Shape, ...], count: int, columns: tuple[int, ...] | None) -> Board:
+    width, height = room_for(shapes, count, columns)
+    if width > MAX_SIDE:
+        widest = max(shapes, key=lambda shape: shape.width)
+        raise InputError(f"{count} of shape {widest.name!r} side by side need {width} columns; the limit is {MAX_SIDE}")
+    return Board(max(width, least.width), max(height, least.height), least.support)
+
+
+@lru_cache(maxsize=16)
+def _built_in(name: str, seed: int) -> Task:
+    if name == "procedural":
+        shapes, novel, parts = generate(seed, shapes=31, novel=16, parts=6, most_parts=3, height=9)
+        return Task(name, SMALLEST, shapes, novel=novel, parts=parts)
+    if name == "large":
+        shapes, novel, parts = generate(seed, shapes=100, novel=30, parts=12, most_parts=4, height=16)
+        return Task(name, Board(16, 16), shapes, 3, 128, novel=novel, parts=parts)
+    shapes = read_shapes(Path(__file__).with_name("shapes") / f"{name}.txt")
+    if name == "towers":
+        shapes = tuple(replace(shape, indent=int(shape.name == "C")) for shape in shapes)
+        return Task(name, Board(12, 10, support=True), shapes, columns=(1, 7))
+    return Task(name, SMALLEST, shapes)

@@ -1,0 +1,158 @@
+"""Where a library's entries can go on a board: the one place that knows overlap, edges and support."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from architect_builder.game.blocks import Block
+from architect_builder.game.board import Board, cells_of
+from architect_builder.game.library import Library
+
+
+class _Placements(NamedTuple):
+    """One entry at every anchor. Sets of anchors are bitboards."""
+
+    stamps: tuple[int, ...]  # the cells covered from each anchor; 0 where the entry leaves the grid
+    inside: int  # the anchors that keep it on the grid
+    overlaps: tuple[int, ...]  # for each cell, the anchors at which the entry covers it
+    rests: tuple[tuple[int, tuple[int, ...]], ...]  # for each block that the entry does not hold up itself:
+    # the anchors that put it on the floor and, for each cell, those that put it on that cell
+
+
+@lru_cache(maxsize=2048)
+def _placements(board: Board, blocks: tuple[Block, ...]) -> _Placements:
+    cells = [cell for block in blocks for cell in block.cells]
+    xs, top = [x for x, _ in cells], max(y for _, y in cells)
+    columns, rows = range(-min(xs), board.width - max(xs)), range(board.height - top)
+    inside = sum(1 << board.cell(x, y) for y in rows for x in columns)
+
+    def reaching(offsets: list[tuple[int, int]]) -> tuple[int, ...]:
+        """For each cell, the anchors from which one of `offsets` lands on it."""
+        # Offsets lie at most one row below the anchor. An anchor in `inside` never wraps round an edge.
+        pattern = sum(1 << (board.cells - board.cell(x, y)) for x, y in offsets) if inside else 0
+        return tuple((pattern << cell) >> board.cells & inside for cell in range(board.cells))
+
+    rests, laid = [], set[tuple[int, int]]()
+    for block in blocks if board.support else ():
+        below = [(x, y - 1) for x, y in block.cells if y == block.y]
+        if laid.isdisjoint(below):
+            rests.append(((1 << board.width) - 1 if block.y == 0 else 0, reaching(below)))
+        laid.update(block.cells)
+    shape = sum(1 << board.cell(x, y) for x, y in cells) if inside else 0
+    stamps = tuple(shape << cell if inside >> cell & 1 else 0 for cell in range(board.cells))
+    return _Placements(stamps, inside, reaching(cells), tuple(rests))
+
+
+class Moves:
+    """The stamp tables of one library on one board. Get one from `moves_for`.
+
+    An action is `slot * cells + cell`. A set of actions is an int with one bit for each.
+
+    Attributes:
+        stamps: For each action, the bitboard it covers; 0 if its slot is empty or it leaves the grid.
+        inside: The set of actions with a stamp.
+        no_op: The action of a seat with nothing to do: slot 0 at the top-right cell.
+        column: The set of actions at cell 0. Shift it left by a cell for the actions there.
+    """
+
+    def __init__(self, board: Board, library: Library) -> None:
+        self.board, self.library = board, library
+        self.cells = cells = board.cells
+        self.size = len(library)
+        self.actions = library.capacity * cells
+        self.no_op = cells - 1
+        self._entries = [_placements(board, entry.blocks) for entry in library]
+        self.stamps = [stamp for entry in self._entries for stamp in entry.stamps]
+        self.stamps += [0] * (self.actions - len(self.stamps))
+        self.inside = self._join([entry.inside for entry in self._entries])
+        self.column = self._join([1] * library.capacity)
+        self.layers = max(len(entry.rests) for entry in self._entries)
+        self.grounded = [
+            self._join([entry.rests[layer][0] if layer < len(entry.rests) else entry.inside for entry in self._entries])
+            for layer in range(self.layers)
+        ]
+        self.stride = -(-self.actions // 64) * 64
+        self._bytes = (cells + 7) // 8
+        self._effects_by_byte: dict[int, int] = {}
+        self._room = 32_000_000 * 8 // (self.stride * (1 + self.layers))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return moves_for, (self.board, self.library)
+
+    def _join(self, anchors: list[int]) -> int:
+        return sum(bits << slot * self.cells for slot, bits in enumerate(anchors))
+
+    @cached_property
+    def stamp_words(self) -> NDArray[np.uint64]:
+        """`stamps` as an array of shape (64-bit words, actions)."""
+        return self.board.words(self.stamps)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int16]:
+        """How many cells each action covers. Shape (actions,)."""
+        sizes: NDArray[np.int16] = np.bitwise_count(self.stamp_words).sum(0, dtype=np.int16)
+        return sizes
+
+    @cached_property
+    def effects(self) -> list[int]:
+        """What each built cell does: the actions it blocks, then, `stride` bits apart, those it supports in each layer."""
+        effects = [self._join([entry.overlaps[cell] for entry in self._entries]) for cell in range(self.cells)]
+        for slot, entry in enumerate(self._entries):
+            for layer, (_, anchors) in enumerate(entry.rests, 1):
+                for cell in range(self.cells):
+                    effects[cell] |= anchors[cell] << (layer * self.stride + slot * self.cells)
+        return effects
+
+    def effects_of(self, built: int) -> int:
+        """The union of the `effects` of the cells in `built`."""
+        known, total, key = self._effects_by_byte, 0, 0
+        for byte in built.to_bytes(self._bytes, "little"):
+            if byte:
+                effect = known.get(key | byte)
+                if effect is None:
+                    effect = 0
+                    for bit in cells_of(byte):
+                        effect |= self.effects[(key >> 5) + bit]
+                    if len(known) < self._room:
+                        known[key | byte] = effect
+                total |= effect
+            key += 256
+        return total
+
+    def legal(self, built: int) -> int:
+        """The set of actions that the rules accept on the grid `built`."""
+        effects = self.effects_of(built)
+        legal = self.inside ^ (self.inside & effects)
+        for grounded in self.grounded:
+            effects >>= self.stride
+            legal &= effects | grounded
+        return legal
+
+    def accepts(self, built: int, action: int) -> bool:
+        if self.layers:
+            return bool(self.legal(built) >> action & 1)
+        stamp = self.stamps[action]
+        return stamp != 0 and not stamp & built
+
+    def within(self, cells: int) -> int:
+        """The set of actions that cover nothing outside `cells`, support aside."""
+        return self.inside ^ (self.inside & self.effects_of(((1 << self.cells) - 1) ^ cells))
+
+    def blocks(self, action: int) -> tuple[Block, ...]:
+        slot, cell = divmod(action, self.cells)
+        return self.library[slot].at(*self.board.xy(cell))
+
+
+@lru_cache(maxsize=32)
+def _moves_for(board: Board, library: Library, details: object) -> Moves:
+    return Moves(board, library)
+
+
+def moves_for(board: Board, library: Library) -> Moves:
+    """The tables of `library` on `board`, shared by everything that asks for the same pair."""
+    # Equal entries may differ in name and in the order of their blocks, and order matters for support.
+    return _moves_for(board, library, tuple((entry.blocks, entry.name) for entry in library))

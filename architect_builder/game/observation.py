@@ -1,0 +1,62 @@
+"""A view as a flat array, and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from architect_builder.game.board import Board, pack, unpack
+from architect_builder.game.state import View
+
+GRIDS = ("goal", "built", "missing", "pointer")
+MOST_ROUNDS_SHOWN = 127
+
+
+class Layout:
+    """Where each plane sits in an observation of `size` int8 values.
+
+    In order: `goal`, `built`, `missing` and `pointer` (a grid each, cell 0 first), `word` (one-hot), `seat`
+    (architect, builder) and `rounds` (a count that stops at 127). The builder's `goal` and `missing` are zero.
+    """
+
+    def __init__(self, board: Board, capacity: int) -> None:
+        self.board, self.capacity, self.cells = board, capacity, board.cells
+        self.word_at = len(GRIDS) * self.cells
+        self.seat_at = self.word_at + capacity
+        self.size = self.seat_at + 3
+
+    def planes(self, observation: Any) -> dict[str, Any]:
+        """Name the parts of an array or tensor of shape (..., size), without copying.
+
+        Returns:
+            `goal`, `built`, `missing` and `pointer` of shape (..., height, width), with row 0 at the bottom;
+            `word` (..., capacity); `seat` (..., 2); `rounds` (...).
+        """
+        shape = (*observation.shape[:-1], self.board.height, self.board.width)
+        planes = {name: observation[..., i * self.cells : (i + 1) * self.cells].reshape(shape) for i, name in enumerate(GRIDS)}
+        word, seat = observation[..., self.word_at : self.seat_at], observation[..., self.seat_at : -1]
+        return {**planes, "word": word, "seat": seat, "rounds": observation[..., -1]}
+
+    def encode(self, view: View) -> NDArray[np.int8]:
+        _, _, _, scene, built, word, pointer, rounds, _ = view
+        cells = self.cells
+        if scene is None:
+            bits = built << cells | 2 << self.seat_at
+        else:
+            bits = scene.goal | (built | (scene.goal & ~built) << cells) << cells | 1 << self.seat_at
+        if word is not None:
+            bits |= 1 << self.word_at + word
+        if pointer is not None:
+            bits |= 1 << 3 * cells + pointer
+        observation = unpack(bits, self.size)
+        observation[-1] = rounds if rounds < MOST_ROUNDS_SHOWN else MOST_ROUNDS_SHOWN
+        return observation
+
+    def decode(self, observation: Any) -> tuple[int, int, int | None, int | None]:
+        """The goal and built bitboards, the word and the pointer of one observation."""
+        bits, cells = pack(observation[: self.seat_at]), self.cells
+        grid = (1 << cells) - 1
+        word, pointer = bits >> self.word_at, bits >> 3 * cells & grid
+        return bits & grid, bits >> cells & grid, word.bit_length() - 1 if word else None, pointer.bit_length() - 1 if pointer else None

@@ -1,0 +1,86 @@
+"""The options that change how the game is played and paid."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any, Final, Literal, NamedTuple
+
+from architect_builder.errors import InputError, check_choice, check_int, check_number
+from architect_builder.game.board import Board
+from architect_builder.game.library import Library
+from architect_builder.game.limits import MAX_ROUNDS
+from architect_builder.game.moves import Moves, moves_for
+
+ENV_ID = "ArchitectBuilder-v0"
+Role = Literal["architect", "builder"]
+ARCHITECT: Final = "architect"
+BUILDER: Final = "builder"
+ROLES: tuple[Role, Role] = (ARCHITECT, BUILDER)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The rule options. Each is an option of every environment, under the same name."""
+
+    vocabulary: Literal["library", "free"] = "library"
+    builder_actions: Literal["library", "cells"] = "library"
+    pointer: bool = True
+    noise: float = 0.0
+    reward: Literal["dense", "sparse"] = "dense"
+    instruction_cost: float = 0.02
+    max_rounds: int | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("vocabulary", self.vocabulary, ("library", "free"))
+        check_choice("builder_actions", self.builder_actions, ("library", "cells"))
+        check_choice("pointer", self.pointer, (True, False))
+        check_choice("reward", self.reward, ("dense", "sparse"))
+        object.__setattr__(self, "noise", check_number("noise", self.noise, 0, 1))
+        object.__setattr__(self, "instruction_cost", check_number("instruction_cost", self.instruction_cost, 0, 1000))
+        if self.max_rounds is not None:
+            object.__setattr__(self, "max_rounds", check_int("max_rounds", self.max_rounds, 1, MAX_ROUNDS))
+
+    def pay(self, gain: Any, goal_cells: Any, solved: Any) -> Any:
+        """A round's reward, where `gain` is its change in right cells minus wrong cells. Takes numbers or arrays."""
+        return (gain / goal_cells if self.reward == "dense" else solved) - self.instruction_cost
+
+
+def f1(right: Any, built: Any, goal: Any) -> Any:
+    """The score, from counts of cells. Takes numbers or arrays."""
+    return 2 * right / (built + goal)
+
+
+class Game(NamedTuple):
+    """What stays fixed through an episode: the rules, and each seat's library on the board."""
+
+    rules: Rules
+    architect: Moves
+    builder: Moves
+
+    @classmethod
+    def of(cls, board: Board, rules: Rules, architect: Library, builder: Library) -> Game:
+        if architect.capacity != builder.capacity:
+            raise InputError(f"the seats' libraries differ in capacity: {architect.capacity} and {builder.capacity}")
+        return cls(rules, moves_for(board, architect), moves_for(board, builder))
+
+    @property
+    def board(self) -> Board:
+        return self.architect.board
+
+    @property
+    def words(self) -> int:
+        """How many words are in use."""
+        return self.architect.library.capacity if self.rules.vocabulary == "free" else self.architect.size
+
+    def moves(self, role: Role) -> Moves:
+        return self.architect if role == ARCHITECT else self.builder
+
+    def to_json(self) -> dict[str, Any]:
+        libraries = {role: self.moves(role).library.to_json() for role in ROLES}
+        return {"rules": ENV_ID, "board": self.board.to_json(), "options": asdict(self.rules), "libraries": libraries}
+
+    @classmethod
+    def from_json(cls, data: Any) -> Game:
+        check_choice("version of the rules", data["rules"], (ENV_ID,))
+        architect, builder = (Library.from_json(data["libraries"][role]) for role in ROLES)
+        return cls.of(Board(**data["board"]), Rules(**data["options"]), architect, builder)

@@ -1,0 +1,103 @@
+"""PACE's architect: program tables, a bandit, a speaker and a library."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from architect_builder.abstraction import Program
+from architect_builder.agents import Exchange, check_board
+from architect_builder.errors import InputError
+from architect_builder.game import Board, Entry, Library, Moves, Scene
+from architect_builder.pace.bandit import Bandit
+from architect_builder.pace.descent import Adam
+from architect_builder.pace.learner import Learner
+from architect_builder.pace.networks import Speaker
+from architect_builder.pace.settings import Settings
+from architect_builder.pace.tables import Arms, Change, ParsedTables, Parts, Tables, parts_of
+
+
+class PaceArchitect:
+    """Says the program that its bandit values most, one instruction at a time, and then stops.
+
+    Args:
+        first_programs: By scene name, the programs that it starts from. By default, each scene's own.
+    """
+
+    def __init__(self, board: Board, capacity: int, settings: Settings, seed: int = 0, first_programs: Mapping[str, Parts] | None = None) -> None:
+        self.board, self.settings, self.first_programs = board, settings, first_programs
+        self.options = {"vocabulary": "free"}
+        self.rng = np.random.default_rng([seed, 0])
+        self.bandit = Bandit(capacity, settings)
+        self.tables = (ParsedTables if settings.reparse else Tables)(board, capacity, settings.keep)
+        self.speaker = Speaker(capacity, settings.hidden, self.rng).to(settings.device)
+        self.adam = Adam(self.speaker, settings.learning_rate)
+        for slot in range(2 if settings.fresh_words else 0):
+            self.speaker.claim(slot, slot + 1, self.rng)
+        self.learning = False
+        self.intent: int | None = None
+        self._seen: list[Parts] = []
+        self._parts: Parts = ()
+        self._to_say: list[tuple[int, int]] = []
+
+    @property
+    def library(self) -> Library:
+        return self.tables.moves.library
+
+    @property
+    def words(self) -> list[int]:
+        """The word for each entry."""
+        return self.speaker.words(len(self.library))
+
+    def parts(self, scene: Scene) -> Parts:
+        if self.first_programs is None:
+            return parts_of(scene)
+        if scene.name not in self.first_programs:
+            raise InputError(f"this architect's programs came from a synthesiser, which was not shown the scene {scene.name!r}")
+        return self.first_programs[scene.name]
+
+    def preferred(self, scenes: Sequence[Parts], rng: np.random.Generator | None = None) -> list[Program]:
+        """The program that the bandit chooses for each scene; with `rng`, exploring."""
+        factors = self.bandit.factors()
+        tables = [self.tables.programs(parts, factors.tolist()) for parts in scenes]
+        chosen = self.bandit.choose(Arms.of(tables).worth(factors), rng)
+        return [table[index] for table, index in zip(tables, chosen.tolist(), strict=True)]
+
+    def introduce(self, slot: int, entry: Entry) -> None:
+        """Put `entry` in the next free slot, or in place of another."""
+        self.tables.introduce(Change(slot, entry, self.bandit.factors().tolist()))
+        self.bandit.introduce(slot)
+        if self.settings.fresh_words:
+            self.speaker.claim(slot, len(self.library), self.rng)
+
+    def sit(self, moves: Moves) -> None:
+        check_board(self, self.board, moves)
+
+    def reset(self, scene: Scene | None) -> None:
+        if scene is None:
+            raise InputError("an architect was put in the builder's seat")
+        self._parts, words = self.parts(scene), self.words
+        (program,) = self.preferred([self._parts], self.rng if self.learning else None)
+        self._to_say = [(slot, words[slot] * self.board.cells + cell) for slot, cell in reversed(program)]
+
+    def act(self, observation: Any, mask: Any) -> int | None:
+        self.intent, action = self._to_say.pop() if self._to_say else (None, None)
+        return action
+
+    def learn(self, exchanges: Sequence[Exchange]) -> None:
+        """Update the bandit, then introduce the entry that most shortens the scenes seen live, if there is room."""
+        known = [exchange for exchange in exchanges if exchange.intent is not None]
+        self.bandit.update([e.intent or 0 for e in known], [e.built == e.target for e in known])
+        self._seen.append(self._parts)
+        if self.settings.abstraction and not self.library.is_full:
+            learner = Learner(self.board, self._seen, self.settings)
+            if proposal := learner.propose(self.library, lambda: self.preferred(self._seen)):
+                self.introduce(*proposal)
+
+    def arrays(self) -> dict[str, torch.Tensor]:
+        """Its numbers by name. They are the live ones, so copying into them loads a checkpoint."""
+        bandit = {"q": torch.from_numpy(self.bandit.q), "trials": torch.from_numpy(self.bandit.trials)}
+        return {**self.speaker.state_dict(), **bandit, **{f"adam.{name}": tensor for name, tensor in self.adam.state().items()}}

@@ -1,0 +1,72 @@
+"""PACE and its variants as method plug-ins. They differ only in their settings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from architect_builder.agents import Agent
+from architect_builder.game import Role
+from architect_builder.pace.settings import Settings
+from architect_builder.runs import Method, Run, Training
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace(Settings, Method):
+    """PACE as in the paper: a bandit selector, emergent-communication networks and a library learner."""
+
+    extra = "pace"
+    quick: ClassVar[Mapping[str, Any]] = {"steps": 3, "epochs": 12}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check()
+
+    @property
+    def supervision(self) -> str:
+        return "programs and target grids" if self.programs is None else "synthesised programs and target grids"
+
+    def train(self, run: Training) -> None:
+        from architect_builder.pace.saving import train
+
+        train(self, run)
+
+    def load(self, run: Run, role: Role) -> Agent:
+        from architect_builder.pace.saving import load
+
+        return load(self, run, role)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PaceGreedy(Pace):
+    """PACE without the bandit: always the shortest program."""
+
+    selector: Literal["bandit", "shortest"] = "shortest"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PacePrimitives(Pace):
+    """PACE without the abstraction phase."""
+
+    abstraction: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PacePlus(Pace):
+    """PACE with a builder that works relative to the pointer, fresh words, re-parsed programs and a library that swaps."""
+
+    quick: ClassVar[Mapping[str, Any]] = {}
+
+    relative: bool = True
+    fresh_words: bool = True
+    reparse: bool = True
+    replace: bool = True
+    rehearsals: int = 4
+    epsilon: float = 1.0
+    optimism: float = 3.0
+    alpha: float = 0.1
+    learning_rate: float = 3e-3
+    scenes_per_epoch: int | None = 32
+    epochs: int = 6
+    final_epochs: int = 120

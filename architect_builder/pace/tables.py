@@ -1,0 +1,153 @@
+"""The programs that the architect can choose between for each scene."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from architect_builder.abstraction import Instruction, Program, blocks_of, primitive_program, rewrite
+from architect_builder.abstraction.corpus import Blocks, spans_of
+from architect_builder.abstraction.programs import pattern_bits
+from architect_builder.game import Board, Entry, Library, Moves, Scene, moves_for
+from architect_builder.game.blocks import anchor_of
+
+Parts = tuple[tuple[int, Blocks], ...]
+"""A scene's first program: for each shape, its column and its single blocks, counted from that column."""
+
+
+def parts_of(scene: Scene) -> Parts:
+    return tuple((column, shape.blocks) for column, shape in zip(scene.columns, scene.shapes, strict=True))
+
+
+def first_program(board: Board, parts: Parts) -> Program:
+    return primitive_program(board, (block.moved(column, 0) for column, blocks in parts for block in blocks))
+
+
+class Change(NamedTuple):
+    """One abstraction phase: `entry` went into `slot`, at a time when the bandit's factors were `factors`."""
+
+    slot: int
+    entry: Entry
+    factors: list[float]
+
+
+class Arms(NamedTuple):
+    """Some scenes' tables as arrays. Both have shape (scenes, programs, instructions), padded with -1."""
+
+    slots: NDArray[np.intp]
+    cells: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, tables: Sequence[Sequence[Program]]) -> Arms:
+        counts = np.zeros((len(tables), max(map(len, tables))), int)
+        for row, table in zip(counts, tables, strict=True):
+            row[: len(table)] = [len(program) for program in table]
+        filled = np.arange(max(1, counts.max())) < counts[..., None]
+        arrays = np.full((2, *filled.shape), -1)
+        flat = [number for table in tables for program in table for instruction in program for number in instruction]
+        arrays[:, filled] = np.array(flat, int).reshape(-1, 2).T
+        return cls(*arrays)
+
+    def worth(self, factors: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The worth of each program, or -1 for padding. Shape (scenes, programs)."""
+        worth = np.append(factors, 1.0)[self.slots].prod(2)
+        worth[:, 1:][self.slots[:, 1:, 0] < 0] = -1
+        return worth
+
+
+class Tables:
+    """PACE's program tables. Each new entry prunes a table to its `keep` best programs, and adds their rewritings.
+
+    A table depends only on its scene and on `changes`. So a scene met for the first time, such as a test scene, gets
+    the table that it would have had all along, and influences nothing.
+    """
+
+    def __init__(self, board: Board, capacity: int, keep: int) -> None:
+        self.board, self.keep = board, keep
+        self.changes: list[Change] = []
+        self._moves = [moves_for(board, Library(capacity=capacity))]
+        self._tables: dict[Parts, tuple[int, list[Program]]] = {}
+        self._arms: tuple[Sequence[Parts], Arms] | None = None
+
+    @property
+    def moves(self) -> Moves:
+        return self._moves[-1]
+
+    def introduce(self, change: Change) -> None:
+        """Put an entry in the next free slot, or in place of another."""
+        library, (slot, entry, _) = self.moves.library, change
+        self._moves.append(moves_for(self.board, library.add(entry) if slot == len(library) else library.replace(slot, entry)))
+        self.changes.append(change)
+        self._arms = None
+
+    def programs(self, parts: Parts, factors: Sequence[float]) -> list[Program]:
+        """The table of one scene."""
+        done, table = self._tables.get(parts) or (0, [first_program(self.board, parts)])
+        for number, (slot, _, then) in enumerate(self.changes[done:], done):
+            before, after = self._moves[number : number + 2]
+            table = sorted(table, key=lambda program: -math.prod([then[used] for used, _ in program]))[: self.keep]
+            if slot < before.size:
+                table = [_without(before, program, slot) for program in table]
+            table = list(dict.fromkeys(table + [rewrite(after, program, slot) for program in table]))
+        self._tables[parts] = len(self.changes), table
+        return table
+
+    def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
+        if self._arms is None or self._arms[0] is not scenes:
+            self._arms = scenes, Arms.of([self.programs(parts, factors) for parts in scenes])
+        return self._arms[1]
+
+
+def _without(moves: Moves, program: Program, slot: int) -> Program:
+    """`program` with a retired entry spelt out in single blocks."""
+    spelt: Iterable[Program] = (primitive_program(moves.board, blocks_of(moves, [i])) if i.slot == slot else (i,) for i in program)
+    return tuple(instruction for part in spelt for instruction in part)
+
+
+_spans = lru_cache(maxsize=4096)(spans_of)
+
+
+class ParsedTables(Tables):
+    """Tables parsed afresh from single blocks: the parse that is worth most now, and the shortest."""
+
+    def __init__(self, board: Board, capacity: int, keep: int) -> None:
+        super().__init__(board, capacity, keep)
+        self._lattices: dict[Blocks, list[tuple[int, int, int, int]]] = {}
+        self._slots: dict[int, int] = {}
+
+    def introduce(self, change: Change) -> None:
+        super().introduce(change)
+        del self._moves[:-1]
+        self._lattices = {}
+        self._slots = {pattern_bits(entry.blocks): slot for slot, entry in enumerate(self.moves.library)}
+
+    def _lattice(self, blocks: Blocks) -> list[tuple[int, int, int, int]]:
+        """(start, end, slot, anchor cell) for each run of `blocks` that is an entry, by its end."""
+        if blocks not in self._lattices:
+            spans = [(start, end, self._slots[pattern]) for start, end, pattern in _spans(blocks) if pattern in self._slots]
+            spans += [(i, i + 1, int(block.vertical)) for i, block in enumerate(blocks)]
+            spans.sort(key=lambda span: span[1])
+            self._lattices[blocks] = [(*span, self.board.cell(*anchor_of(blocks[span[0] : span[1]]))) for span in spans]
+        return self._lattices[blocks]
+
+    def _parse(self, parts: Parts, factors: Sequence[float]) -> Program:
+        program: Program = ()
+        for column, blocks in parts:
+            best: dict[int, tuple[float, Program]] = {0: (1.0, ())}
+            for start, end, slot, cell in self._lattice(blocks):
+                worth = best[start][0] * factors[slot]
+                if end not in best or worth > best[end][0]:
+                    best[end] = worth, (*best[start][1], Instruction(slot, cell + column))
+            program += best[len(blocks)][1]
+        return program
+
+    def programs(self, parts: Parts, factors: Sequence[float]) -> list[Program]:
+        return list(dict.fromkeys([self._parse(parts, factors), self._parse(parts, [0.5] * len(factors))]))
+
+    def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
+        return Arms.of([self.programs(parts, factors) for parts in scenes])

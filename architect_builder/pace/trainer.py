@@ -1,0 +1,138 @@
+"""The paper's Algorithm 1: communicate, abstract, and again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from architect_builder.errors import InputError
+from architect_builder.game import Moves, Scene, Task
+from architect_builder.pace.architect import PaceArchitect
+from architect_builder.pace.builder import PaceBuilder
+from architect_builder.pace.descent import Descent, fast_math
+from architect_builder.pace.learner import Learner
+from architect_builder.pace.networks import Games
+from architect_builder.pace.settings import Settings
+
+Array = NDArray[Any]
+
+
+class Epoch(NamedTuple):
+    """One epoch's record. `q`, `uses` and `right` have an item for each slot; `right` counts the uses that were built exactly."""
+
+    step: int
+    loss: float
+    q: Array
+    uses: Array
+    right: Array
+
+
+def training_scenes(task: Task, most: int, seed: int) -> list[Scene]:
+    scenes = task.split("train")
+    if len(scenes) <= most:
+        return list(scenes)
+    return [scenes[index] for index in np.random.default_rng([seed, 3]).choice(len(scenes), most, replace=False).tolist()]
+
+
+def transitions(moves: Moves, slots: Array, cells: Array, rng: np.random.Generator | None = None) -> tuple[Array, Array, Array, Array]:
+    """Break programs, as (programs, instructions) arrays padded with -1, into one-step games; with `rng`, shuffled.
+
+    Returns:
+        The grids before (games, cells), the slots, the pointers, and the correct next grids.
+    """
+    stamps = moves.stamp_words.T.take(np.where(slots < 0, moves.no_op, slots * moves.cells + cells), 0)
+    after = np.bitwise_or.accumulate(stamps, 1).reshape(slots.size, -1)
+    order = np.flatnonzero(slots >= 0)
+    order = order if rng is None else rng.permutation(order)
+    after = after.take(order, 0)
+    before = after ^ stamps.reshape(slots.size, -1).take(order, 0)
+    grids, targets = (np.unpackbits(words.view(np.uint8), 1, moves.cells, "little") for words in (before, after))
+    return grids, slots.take(order), cells.take(order), targets
+
+
+class Trainer:
+    """Trains a PACE pair on `scenes`, over a channel that changes a word with chance `noise`."""
+
+    def __init__(self, architect: PaceArchitect, builder: PaceBuilder, scenes: Sequence[Scene], seed: int = 0, noise: float = 0.0) -> None:
+        self.architect, self.builder, self.noise = architect, builder, noise
+        self.settings = architect.settings
+        self.scenes = [architect.parts(scene) for scene in scenes]
+        self.learner = Learner(architect.board, self.scenes, self.settings)
+        self.rng = np.random.default_rng([seed, 2])
+        self.history: list[Epoch] = []
+        self.step = 0  # abstraction phases so far
+        self.interactions = self.samples_trained = 0
+        self.finished = False
+
+    @classmethod
+    def new(cls, task: Task, settings: Settings, seed: int = 0, *, capacity: int | None = None, pointer: bool = True, noise: float = 0.0, first_programs: Any = None) -> Trainer:
+        """A trainer with an untrained pair, on a task's training scenes."""
+        if settings.device == "cuda" and not torch.cuda.is_available():
+            raise InputError("device 'cuda' was asked for, but PyTorch finds no GPU; use 'cpu'")
+        architect = PaceArchitect(task.board, capacity or task.capacity, settings, seed, first_programs)
+        builder = PaceBuilder(task.board, capacity or task.capacity, settings, seed, pointer=pointer)
+        return cls(architect, builder, training_scenes(task, settings.most_scenes, seed), seed, noise)
+
+    @property
+    def expected_steps(self) -> int:
+        """How many abstraction phases there will be, unless candidates run out or entries are swapped."""
+        return self.architect.library.capacity - 2 if self.settings.steps is None else self.settings.steps
+
+    def phases(self) -> Iterator[None]:
+        """Train to the end, pausing after each communication phase."""
+        while not self.finished:
+            if self.history and not self.abstract():
+                self.communicate(self.settings.final_epochs)
+                self.finished = True
+            else:
+                self.communicate(self.settings.epochs)
+            yield
+
+    def abstract(self) -> bool:
+        """The abstraction phase: introduce the entry that most shortens the preferred programs, if there is one."""
+        if self.step == (self.settings.steps if self.settings.abstraction else self.expected_steps):
+            return False
+        if self.settings.abstraction:
+            if not (proposal := self.learner.propose(self.architect.library, lambda: self.architect.preferred(self.scenes))):
+                return False
+            self.architect.introduce(*proposal)
+        self.step += 1
+        return True
+
+    def communicate(self, epochs: int) -> None:
+        """The communication phase: choose programs, play their signalling games, and update the networks and the bandit."""
+        architect, builder, s = self.architect, self.builder, self.settings
+        descent = Descent(architect.speaker, builder.network, (architect.adam, builder.adam), s)
+        capacity = architect.library.capacity
+        with fast_math():
+            for _ in range(epochs):
+                grids, slots, pointers, targets = transitions(architect.tables.moves, *self._choose_programs(), self.rng)
+                arrays = [grids, slots, pointers, targets, *self._draw_channel(len(slots), capacity)]
+                heard, right, loss = descent.play(Games(*(torch.from_numpy(a).to(s.device) for a in arrays)), len(architect.library))
+                architect.bandit.update(slots, right)
+                self.interactions += len(slots)
+                self.samples_trained += len(slots)
+                if s.rehearsals:
+                    builder.memory.add(heard, grids, pointers, targets)
+                    self.samples_trained += builder.rehearse(s.rehearsals)
+                uses, rights = (np.bincount(used, minlength=capacity) for used in (slots, slots[right]))
+                self.history.append(Epoch(self.step, loss, architect.bandit.q.copy(), uses, rights))
+
+    def _choose_programs(self) -> tuple[Array, Array]:
+        scenes, count, bandit = self.scenes, self.settings.scenes_per_epoch, self.architect.bandit
+        if count is not None:
+            scenes = [scenes[index] for index in self.rng.integers(len(scenes), size=count).tolist()]
+        factors = bandit.factors()
+        arms = self.architect.tables.arms(scenes, factors.tolist())
+        chosen = np.arange(len(scenes)), bandit.choose(arms.worth(factors), self.rng)
+        return arms.slots[chosen], arms.cells[chosen]
+
+    def _draw_channel(self, games: int, words: int) -> list[Array]:
+        gumbel = -np.log(-np.log(self.rng.random((games, words), np.float32) + np.float32(1e-20)))
+        if not self.noise:
+            return [gumbel]
+        return [gumbel, np.where(self.rng.random(games) < self.noise, self.rng.integers(words, size=games), -1)]

@@ -1,0 +1,113 @@
+"""Grids as RGB arrays of shape (height, width, 3)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from architect_builder.game import Board, Entry, Scene, View, cells_of
+
+Colour = tuple[int, int, int]
+Image = NDArray[np.uint8]
+
+# The hues are from Okabe and Ito's palette, which stays distinct under the common colour blindnesses.
+BLUE, ORANGE, GREEN, PINK = (0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 121, 167)
+SKY, RED, YELLOW = (86, 180, 233), (213, 94, 0), (240, 228, 66)
+PAPER, CELL, FAINT, GREY, INK = (255, 255, 255), (240, 242, 245), (205, 211, 220), (112, 122, 138), (28, 32, 40)
+HUES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW)
+
+
+def word_colour(word: int) -> Colour:
+    return HUES[word % len(HUES)]
+
+
+@lru_cache(maxsize=64)
+def _swatch(colour: Colour, scale: int) -> Image:
+    """A square of one colour. Copying from it is several times faster than broadcasting three bytes."""
+    return np.full((2 * scale, 2 * scale, 3), colour, np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _background(width: int, height: int, scale: int, colour: Colour) -> Image:
+    tile, gap = _swatch(PAPER, scale)[:scale, :scale].copy(), _gap(scale)
+    tile[gap:, gap:] = colour
+    return np.pad(np.tile(tile, (height, width, 1)), ((0, gap), (0, gap), (0, 0)), constant_values=255)
+
+
+def _gap(scale: int) -> int:
+    return max(1, scale // 12)
+
+
+def paint(
+    board: Board,
+    pieces: Iterable[tuple[int, Colour]],
+    scale: int = 24,
+    *,
+    crosses: int = 0,
+    pointer: int | None = None,
+    empty: Colour = CELL,
+) -> Image:
+    """Draw each (bitboard, colour) as one joined piece, later ones on top, at `scale` pixels a cell.
+
+    The cells of the bitboard `crosses` get a cross, and the cell `pointer` a target.
+    """
+    width, height, gap = board.width, board.height, _gap(scale)
+    image = _background(width, height, scale, empty).copy()
+    side = scale - gap
+
+    def corner(cell: int) -> tuple[int, int]:
+        return (height - 1 - cell // width) * scale + gap, cell % width * scale + gap
+
+    for bits, colour in pieces:
+        swatch = _swatch(colour, scale)
+        for cell in cells_of(bits):
+            top, left = corner(cell)
+            right = (cell + 1) % width and bits >> cell + 1 & 1
+            below = cell >= width and bits >> cell - width & 1
+            wide = scale if right else side
+            image[top : top + side, left : left + wide] = swatch[:side, :wide]
+            if below:
+                wide = scale if right and bits >> cell - width + 1 & 1 else side
+                image[top + side : top + scale, left : left + wide] = swatch[:gap, :wide]
+    for cell in cells_of(crosses):
+        top, left = corner(cell)
+        image[top : top + side, left : left + side][_marks(side)[0]] = PAPER
+    if pointer is not None:
+        top, left = corner(pointer)
+        for mark, colour in zip(_marks(side)[1:], (PAPER, INK), strict=True):
+            image[top : top + side, left : left + side][mark] = colour
+    return image
+
+
+@lru_cache(maxsize=16)
+def _marks(side: int) -> tuple[NDArray[np.bool_], ...]:
+    """A cross, a disc, and a target to go on the disc."""
+    y, x = np.abs(np.mgrid[:side, :side] + 0.5 - side / 2) / side
+    radius = np.hypot(x, y)
+    return (abs(x - y) < 0.07) & (radius < 0.33), radius < 0.4, (radius < 0.12) | ((radius > 0.23) & (radius < 0.34))
+
+
+def draw_scene(board: Board, scene: Scene, scale: int = 24, colour: Colour = GREY) -> Image:
+    return paint(board, [(board.bits([block]), colour) for block in scene.blocks], scale)
+
+
+def draw_entry(entry: Entry, scale: int = 12, colour: Colour = BLUE) -> Image:
+    """An entry's blocks, cropped to fit."""
+    xs, ys = zip(*entry.cells, strict=True)
+    board = Board(max(xs) - min(xs) + 1, max(ys) + 1)
+    return paint(board, [(board.bits([block]), colour) for block in entry.at(-min(xs), 0)], scale, empty=PAPER)
+
+
+def side_by_side(left: Image, right: Image, gap: int) -> Image:
+    return np.concatenate([left, np.full((len(left), gap, 3), 255, np.uint8), right], axis=1)
+
+
+def draw_view(view: View, scale: int = 24) -> Image:
+    """The goal beside the built grid. The builder's goal panel is blank; the architect sees wrong cells crossed."""
+    board = view.moves.board
+    wrong = 0 if view.scene is None else view.built & ~view.scene.goal
+    built = paint(board, [(view.built ^ wrong, BLUE), (wrong, RED)], scale, crosses=wrong, pointer=view.pointer)
+    return side_by_side(paint(board, [], scale) if view.scene is None else draw_scene(board, view.scene, scale), built, scale)

@@ -1,0 +1,119 @@
+"""The method interface, and finding methods through their entry points."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
+
+from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder
+from architect_builder.errors import InputError, check_choice, check_int, unknown
+from architect_builder.game import ARCHITECT, ROLES, Library, Role, Rules, Task, load_task
+
+if TYPE_CHECKING:
+    from architect_builder.runs.run import Run
+    from architect_builder.runs.training import Training
+
+GROUP = "architect_builder.methods"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """The game that a run trains on, whatever its method."""
+
+    task: str = "letters"
+    """letters, towers, procedural, large, or the path of a shape file."""
+    seed: int = 0
+    """Seeds everything random in the run."""
+    capacity: int | None = None
+    """Slots in the library, and words on offer. By default 30, or 128 for large."""
+    width: int | None = None
+    """Columns of the grid. By default the task's own."""
+    height: int | None = None
+    """Rows of the grid. By default the task's own."""
+    shapes_per_scene: int | None = None
+    """By default 2, or 3 for large."""
+    task_seed: int = 0
+    """Which shapes a generated task has."""
+    pointer: bool = True
+    """Whether the builder is told the pointed cell."""
+    noise: float = 0.0
+    """Chance that a word is changed at random in training. Evaluation uses a clean channel."""
+
+    def __post_init__(self) -> None:
+        check_int("seed", self.seed, 0, 2**32 - 1)
+        Rules(pointer=self.pointer, noise=self.noise)
+        if self.capacity is not None:
+            Library(capacity=self.capacity)
+
+    def load_task(self) -> Task:
+        sizes = {"width": self.width, "height": self.height, "shapes_per_scene": self.shapes_per_scene}
+        return load_task(self.task, task_seed=self.task_seed, **sizes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A way to train one seat or both.
+
+    Subclass it as a frozen dataclass: each field becomes an option of `architect-builder train`, and is stored with the
+    run, so it must be a JSON value.
+    """
+
+    extra: ClassVar[str | None] = None
+    """The extra that it needs installed."""
+    quick: ClassVar[Mapping[str, Any]] = {}
+    """The options that `--quick` sets, to finish in seconds."""
+
+    def __post_init__(self) -> None:
+        """Check the options. An override calls this first, which checks the switches and the `Literal` choices."""
+        for name, hint in get_type_hints(type(self)).items():
+            if get_origin(hint) is Literal or hint is bool:
+                check_choice(name, getattr(self, name), get_args(hint) or (True, False))
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> Self:
+        names = [field.name for field in fields(cls)]
+        for name in options:
+            check_choice("option", name, names)
+        return cls(**options)
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        """The seats that it trains."""
+        return ROLES
+
+    @property
+    @abstractmethod
+    def supervision(self) -> str:
+        """What it is given to learn from, such as "reward alone". Tables rank only methods that were given the same."""
+
+    @abstractmethod
+    def train(self, run: Training) -> None:
+        """Learn, calling `run.report` now and then and `run.save` at least at the end. Go on from `run.restore()` if it has one."""
+
+    @abstractmethod
+    def load(self, run: Run, role: Role) -> Agent:
+        """The trained agent for one of `roles`."""
+
+    def partner(self, run: Run, role: Role, library: Library | None) -> Agent:
+        """Who fills a seat that it does not train."""
+        return ScriptedArchitect(library) if role == ARCHITECT else ScriptedBuilder(library)
+
+
+def method_names() -> list[str]:
+    return sorted(entry_points(group=GROUP).names)
+
+
+def find_method(name: str) -> type[Method]:
+    """The installed method with this name."""
+    found = {point.value: point for point in entry_points(group=GROUP, name=name)}
+    if not found:
+        raise unknown("method", name, method_names())
+    if len(found) > 1:
+        raise InputError(f"more than one package provides the method {name!r}: {', '.join(found)}; uninstall one")
+    method = found.popitem()[1].load()
+    if not (isinstance(method, type) and issubclass(method, Method)):
+        raise InputError(f"the entry point of {name!r} must be a subclass of architect_builder.Method")
+    return method

@@ -1,0 +1,103 @@
+"""Reading a run directory."""
+
+from __future__ import annotations
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from architect_builder.agents import Agent
+from architect_builder.errors import InputError, check_choice, check_format, check_name, reading, require_extra
+from architect_builder.files import PathLike, read_json
+from architect_builder.game import ROLES, Library, Role, Task
+from architect_builder.runs.checkpoint import Checkpoint
+from architect_builder.runs.method import Method, Setup, find_method
+
+FORMAT = 1
+CONFIG, TASK, METRICS, WEIGHTS = "config.json", "task.json", "metrics.jsonl", "weights.safetensors"
+LIBRARY, SUMMARY, TRANSCRIPT, FIRST_TRANSCRIPT = "library.json", "summary.json", "test.jsonl", "test-first.jsonl"
+
+
+def _versioned(data: Any) -> dict[str, Any]:
+    check_format(data, FORMAT)
+    return dict(data)
+
+
+class Run:
+    """A run directory, opened for reading. Nothing in it is ever executed or unpickled.
+
+    Attributes:
+        path: The directory.
+        method_name: The method's registered name.
+        setup: The game that it trained on.
+        task: The task as stored in the run, so the shape file need not exist any more.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        if not (self.path / CONFIG).is_file():
+            raise InputError(f"{self.path} is not a run directory: it has no {CONFIG}")
+        self.config = read_json(self.path / CONFIG, _versioned)
+        self.task = read_json(self.path / TASK, Task.from_json)
+        with reading(self.path / CONFIG):
+            self.method_name: str = self.config["method"]
+            check_name("the method's name", self.method_name)
+            self.setup = Setup(**self.config["setup"])
+            expected = self.config["task_hash"]
+        if self.task.hash != expected:
+            raise InputError(f"{self.path / TASK}: damaged: it does not match the task_hash in {CONFIG}")
+        self.capacity = self.setup.capacity or self.task.capacity
+
+    @cached_property
+    def method(self) -> Method:
+        """The method, with the options that the run was trained with."""
+        with reading(self.path / CONFIG):
+            return find_method(self.method_name).from_options(self.config["options"])
+
+    @property
+    def finished(self) -> bool:
+        return (self.path / SUMMARY).exists()
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        """What the method saved last."""
+        if not (self.path / WEIGHTS).exists():
+            raise InputError(f"{self.path / WEIGHTS} is missing; if training was cut short, go on with --resume")
+        return Checkpoint.read(self.path / WEIGHTS)
+
+    @property
+    def library(self) -> Library:
+        if self.finished and Library.load(self.path / LIBRARY) != self.checkpoint.library:
+            raise InputError(f"{self.path / LIBRARY}: it is not the library that {WEIGHTS} was trained with")
+        return self.checkpoint.library
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return read_json(self.path / SUMMARY, _versioned)
+
+    @property
+    def metrics(self) -> list[dict[str, Any]]:
+        """One row for each report, up to the last checkpoint."""
+        count = self.checkpoint.totals["reports"]
+        if not count:
+            return []
+        with reading(self.path / METRICS):
+            lines = (self.path / METRICS).read_text("utf-8").splitlines()[:count]
+            if len(lines) < count:
+                raise InputError(f"truncated: it has {len(lines)} of {count} rows")
+            return [_versioned(json.loads(line)) for line in lines]
+
+    def env_options(self, **changes: Any) -> dict[str, Any]:
+        """The environment options of the run's training game, with `changes`."""
+        return {"task": self.task, "capacity": self.capacity, "pointer": self.setup.pointer, "noise": self.setup.noise, **changes}
+
+    def agent(self, role: Role) -> Agent:
+        """The trained agent for a seat or, if the method trained only the other, the partner that it had."""
+        check_choice("role", role, ROLES)
+        library = self.library
+        if role not in self.method.roles:
+            return self.method.partner(self, role, library)
+        if self.method.extra:
+            require_extra(self.method.extra)
+        return self.method.load(self, role)

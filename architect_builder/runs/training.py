@@ -1,0 +1,174 @@
+"""Writing a run directory while a method trains."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import platform
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from architect_builder.agents import Agent
+from architect_builder.errors import InputError
+from architect_builder.files import write_bytes, write_json
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Library, Task
+from architect_builder.runs.checkpoint import Checkpoint
+from architect_builder.runs.method import Method, Setup
+from architect_builder.runs.run import CONFIG, FORMAT, METRICS, TASK, WEIGHTS, Run
+
+LOCK = ".lock"
+PACKAGES = ("architect-builder", "numpy", "scipy", "gymnasium", "pettingzoo", "torch", "stable-baselines3", "sb3-contrib")
+Row = dict[str, Any]
+
+
+class TrainingError(RuntimeError):
+    """Training cannot go on. The last good checkpoint is kept."""
+
+
+class Training(Run):
+    """A run directory that a method is writing. `Method.train` is handed one.
+
+    Attributes:
+        judge: Scores a live pair on the test split, for the learning curves.
+        listeners: Each is called with every new row of metrics.
+    """
+
+    def __init__(self, path: Path, judge: Callable[[Training, Agent, Agent], Row]) -> None:
+        super().__init__(path)
+        self.judge = judge
+        self.listeners: list[Callable[[Row], None]] = []
+        self.totals: Row = {"reports": 0, "interactions": 0, "samples_trained": 0, "seconds": 0.0, "cpu_seconds": 0.0}
+        self.earlier_metrics: list[Row] = []
+        if saved := self.restore():
+            self.totals, self.earlier_metrics = dict(saved.totals), self.metrics
+        write_bytes(path / METRICS, "".join(json.dumps(row) + "\n" for row in self.earlier_metrics).encode())
+        self._since = time.perf_counter(), time.process_time()
+
+    def restore(self) -> Checkpoint | None:
+        """The checkpoint to go on from; None in a new run."""
+        return self.checkpoint if (self.path / WEIGHTS).exists() else None
+
+    def start_clock(self) -> None:
+        """Leave the time since the last report or save out of `seconds`, as for loading a framework."""
+        self._since = time.perf_counter(), time.process_time()
+
+    def _count_time(self) -> None:
+        self.totals["seconds"] += time.perf_counter() - self._since[0]
+        self.totals["cpu_seconds"] += time.process_time() - self._since[1]
+        self.start_clock()
+
+    def check_finite(self, name: str, value: float) -> None:
+        """Stop the run if a loss is not finite."""
+        if not math.isfinite(value):
+            raise TrainingError(f"{name} is {value}, so training stopped; {self.path} keeps its last good checkpoint, if it had one")
+
+    def report(
+        self,
+        architect: Agent | None = None,
+        builder: Agent | None = None,
+        *,
+        progress: float,
+        interactions: int,
+        samples_trained: int | None = None,
+        **metrics: float,
+    ) -> None:
+        """Add a point to the learning curves. The method is told nothing of the result, and its time is not counted.
+
+        Args:
+            architect: The live architect, if the method trains one.
+            builder: The live builder, likewise.
+            progress: The share of training done, from 0 to 1.
+            interactions: Fresh exchanges so far.
+            samples_trained: Samples trained on so far, replayed ones included. By default, `interactions`.
+            metrics: Any other numbers to log. One that is not finite stops the run.
+        """
+        self._count_time()
+        for name, value in metrics.items():
+            self.check_finite(name, value)
+        library = getattr(architect or builder, "library", None)
+        architect = architect or self.method.partner(self, ARCHITECT, library)
+        scores = self.judge(self, architect, builder or self.method.partner(self, BUILDER, library))
+        samples = interactions if samples_trained is None else samples_trained
+        self.totals.update(reports=self.totals["reports"] + 1, interactions=int(interactions), samples_trained=int(samples))
+        row = {"format": FORMAT, "progress": float(progress), **self.totals, **scores, **{k: float(v) for k, v in metrics.items()}}
+        with (self.path / METRICS).open("a", encoding="utf-8") as log:
+            log.write(json.dumps(row) + "\n")
+            log.flush()
+            os.fsync(log.fileno())
+        for listener in self.listeners:
+            listener(row)
+        self.start_clock()
+
+    def save(self, library: Library, arrays: Mapping[str, Any] | None = None, state: Mapping[str, Any] | None = None) -> None:
+        """Replace the checkpoint, whole or not at all. Call it straight after `report`, whose counts it keeps.
+
+        Args:
+            library: The library so far.
+            arrays: NumPy arrays or tensors, by name.
+            state: JSON values, by name.
+        """
+        self._count_time()
+        copies = {name: np.array(a.detach().cpu().numpy() if hasattr(a, "detach") else a) for name, a in (arrays or {}).items()}
+        for name, array in copies.items():
+            self.check_finite(name, float(np.abs(array).max(initial=0)))
+        Checkpoint(library, copies, dict(state or {}), dict(self.totals)).write(self.path / WEIGHTS)
+        self.__dict__.pop("checkpoint", None)
+
+
+@contextmanager
+def claim(path: Path, name: str, method: Method, setup: Setup, task: Task | None, resume: bool) -> Iterator[None]:
+    """Hold `path` against other writers. Start a run in it or, with `resume`, check that it holds this very run."""
+    from filelock import FileLock, Timeout
+
+    def check_unused() -> None:
+        if (path / CONFIG).exists():
+            if not resume:
+                raise InputError(f"{path} already holds a run; go on with --resume, or choose another --out")
+        elif path.exists():
+            started = {LOCK, TASK, f".{TASK}.part", f".{CONFIG}.part"} if (path / LOCK).exists() else set()
+            if not path.is_dir() or {file.name for file in path.iterdir()} - started:
+                raise InputError(f"{path} exists and is not a run; choose a new or empty directory for --out")
+
+    check_unused()
+    config = json.loads(json.dumps({"method": name, "setup": asdict(setup), "options": asdict(method)}))
+    if not (path / CONFIG).exists():
+        task = task or setup.load_task()  # before anything is created
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(path / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another process is writing {path}") from None
+    with lock:
+        check_unused()
+        if task is None or (path / CONFIG).exists():
+            check_same(Run(path), name, method, setup)
+        else:
+            write_json(path / TASK, task.to_json())
+            write_json(path / CONFIG, {"format": FORMAT, **config, "rules": ENV_ID, "task_hash": task.hash, "versions": _versions()})
+        yield
+
+
+def check_same(run: Run, name: str, method: Method, setup: Setup) -> None:
+    """Refuse to go on with `run` under other settings than it began with."""
+    stored = {"method": run.method_name, **asdict(run.setup), **asdict(run.method)}
+    for key, value in {"method": name, **asdict(setup), **asdict(method)}.items():
+        if json.dumps(stored[key]) != json.dumps(value) and stored[key] != value:
+            raise InputError(f"{run.path} was started with {key}={stored[key]!r}, so it cannot resume with {key}={value!r}")
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in PACKAGES:
+        try:
+            versions[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return versions
