@@ -98,8 +98,10 @@ class ScriptedArchitect(SeatedAgent):
         moves = self.moves
         goal, built, _, _ = self.layout.decode(observation)
         self.intent, cell = divmod(architect_move(moves, goal, built), moves.cells)
-        word = self.intent if self.shuffle is None else _shuffled(self.shuffle, moves.library.capacity)[self.intent]
-        return word * moves.cells + cell
+        return self.word_for(self.intent, moves.library.capacity) * moves.cells + cell
+
+    def word_for(self, slot: int, capacity: int) -> int:
+        return slot if self.shuffle is None else _shuffled(self.shuffle, capacity)[slot]
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,49 @@
+"""The `architect-builder` command: arguments in, tables and progress bars out."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Sequence
+
+from architect_builder import __version__
+from architect_builder.errors import InputError, check_choice
+
+COMMANDS = {
+    "train": "Train a method into a run directory",
+    "evaluate": "Score a saved run",
+    "benchmark": "Run methods x tasks x seeds, and compare them",
+    "reproduce": "Run the experiments of the PACE paper",
+    "analyse": "Measure and draw the languages of runs or transcripts",
+    "frontier": "Solve for the best library of each size",
+    "scenes": "Check a task, count its scenes and draw it",
+    "play": "Play either seat in a window",
+    "replay": "Step through a transcript, or export it as a GIF or CSV",
+    "study": "Compare agents and people in the human study's protocol",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in ("-h", "--help"):
+        listed = "\n".join(f"  {command:<11}{purpose}" for command, purpose in COMMANDS.items())
+        print(f"usage: architect-builder COMMAND [options]\n\n{listed}\n\nEach command has its own --help.")
+        return 0
+    if name == "--version":
+        print(__version__)
+        return 0
+    from architect_builder.cli.console import complain
+    from architect_builder.runs import TrainingError
+
+    try:
+        check_choice("command", name, COMMANDS)
+        return importlib.import_module(f"{__name__}.{name}").main(rest) or 0
+    except InputError as error:
+        complain(f"error: {error}")
+        return 2
+    except (TrainingError, OSError) as error:
+        complain(f"error: {error}")
+        return 1
+    except KeyboardInterrupt:
+        complain("interrupted; what was saved is kept" + (", and --resume goes on from it" if name == "train" else ""))
+        return 130

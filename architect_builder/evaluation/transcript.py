@@ -77,6 +77,11 @@ class Recorder:
             answer = list(cells_of(action)) if state.game.rules.builder_actions == "cells" else action
             self._write("build", action=answer, placed=list(cells_of(done.placed)), reward=reward, seconds=done.seconds[1])
 
+    def note(self, key: str, value: Any) -> None:
+        """Add to the metadata of the latest episode, even after it has ended."""
+        self.episode.metadata[key] = value
+        self._write("note", metadata={key: value})
+
     def ended(self, state: GameState) -> None:
         self.episode.end = state
         self._write("end", instructions=state.round, is_success=state.solved, score=state.score)
@@ -151,13 +156,16 @@ class _Replay:
 
     def read(self, line: Any) -> None:
         kind, name = line["type"], line["episode"]
-        check_choice("type of line", kind, ("start", "say", "build", "end"))
+        check_choice("type of line", kind, ("start", "say", "build", "end", "note"))
         if (kind == "start") == (name in self.episodes):
             raise InputError("its episode must have exactly one 'start' line, before the others")
         if kind == "start":
             self.episodes[name] = self.start(line)
             return
         episode = self.episodes[name]
+        if kind == "note":
+            episode.metadata.update(line["metadata"])
+            return
         state, cells = episode.end, episode.end.game.board.cells
         if state.turn not in {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}[kind]:
             raise InputError(f"a {kind!r} line is out of turn")

@@ -126,7 +126,7 @@ def _attempt_remotely(work: Callable[[Path], object]) -> str | dict[str, bytes]:
     """The error, or every file that the job wrote. So workers need no disk in common with the driver."""
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        return _attempt(work, root) or {path.name: path.read_bytes() for path in root.iterdir() if path.is_file()}
+        return _attempt(work, root) or {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob('*') if path.is_file()}
 
 
 def _on_ray(jobs: list[Job], workers: int, address: str) -> Iterator[Outcome]:
@@ -150,9 +150,9 @@ def _on_ray(jobs: list[Job], workers: int, address: str) -> Iterator[Outcome]:
                 except ray.exceptions.RayError as error:
                     result = _describe(error)
                 if isinstance(result, dict):
-                    job.directory.mkdir(parents=True, exist_ok=True)
                     for name in sorted(result, key=SUMMARY.__eq__):
-                        write_bytes(job.directory / Path(name).name, result[name])
+                        (job.directory / name).parent.mkdir(parents=True, exist_ok=True)
+                        write_bytes(job.directory / name, result[name])
                 yield job, result if isinstance(result, str) else None
         finally:
             ray.shutdown()

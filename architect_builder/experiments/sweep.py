@@ -13,7 +13,7 @@ from typing import Any
 
 from architect_builder.errors import InputError, check_int, require_extra
 from architect_builder.experiments.runner import Job, run_jobs
-from architect_builder.experiments.training import run_training, split_options
+from architect_builder.experiments.training import split_options, train_job
 from architect_builder.game import Task
 from architect_builder.runs import Method, Run, Setup, find_method
 
@@ -29,14 +29,10 @@ def parse_variant(text: str) -> tuple[str, dict[str, Any]]:
         if not equals:
             raise InputError(f"{text!r}: write a method's options as in 'pace:noise=0.1,epochs=20'")
         try:
-            options[key.replace("-", "_")] = json.loads(value.lower().replace("none", "null"))
+            options[key.replace("-", "_")] = json.loads({"true": "true", "false": "false", "none": "null"}.get(value.lower(), value))
         except ValueError:
             options[key.replace("-", "_")] = value
     return name.strip(), options
-
-
-def _train(name: str, method: Method, setup: Setup, task: Task, directory: Path) -> None:
-    run_training(name, method, setup, directory, task=task, resume=True, pictures=False)
 
 
 @dataclass
@@ -85,7 +81,7 @@ class Sweep:
         name, method, setup = self.settings(variant, task)
         loaded = setup.load_task()
         folder = self.directory(f"{name}-{loaded.name}", [name, asdict(method), asdict(setup), loaded.hash])
-        work = [partial(_train, name, method, replace(setup, seed=seed), loaded) for seed in range(check_int("seeds", seeds, 1))]
+        work = [partial(train_job, name, method, replace(setup, seed=seed), loaded) for seed in range(check_int("seeds", seeds, 1))]
         return Group(variant, [Job(folder / f"seed{seed}", one) for seed, one in enumerate(work)])
 
     def run(self, jobs: Sequence[Job]) -> None:

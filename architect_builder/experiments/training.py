@@ -16,7 +16,7 @@ from architect_builder.evaluation import evaluate_run
 from architect_builder.files import PathLike, write_json
 from architect_builder.game import Task
 from architect_builder.runs import Method, Run, Setup, Training, find_method
-from architect_builder.runs.run import FIRST_TRANSCRIPT, FORMAT, LIBRARY, SUMMARY, TRANSCRIPT
+from architect_builder.runs.run import FIRST_TRANSCRIPT, LIBRARY, SUMMARY, TRANSCRIPT
 from architect_builder.runs.training import Row, claim
 
 CURVES = ("instructions", "scene_accuracy", "instruction_accuracy", "score", "library_size", "entries_used")
@@ -76,9 +76,12 @@ def run_training(
             from architect_builder.experiments.pictures import draw_run
 
             draw_run(run, evaluation)
-        totals = {key: value for key, value in run.checkpoint.totals.items() if key != "reports"}
-        write_json(out / SUMMARY, {"format": FORMAT, "method": name, "seed": setup.seed, **evaluation.to_json(), **totals})
+        write_json(out / SUMMARY, run.summarise(evaluation.to_json()))
     return Run(out)
+
+
+def train_job(name: str, method: Method, setup: Setup, task: Task, directory: Path, pictures: bool = False) -> None:
+    run_training(name, method, setup, directory, task=task, resume=True, pictures=pictures)
 
 
 def _judge(run: Training, architect: Agent, builder: Agent) -> Row:

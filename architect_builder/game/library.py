@@ -55,9 +55,9 @@ class Library:
         """A library with `entries` in the next free slots."""
         return Library((*self.entries, *entries), self.capacity)
 
-    def replace(self, slot: int, entry: Entry) -> Library:
-        """A library with `entry` in place of the one in `slot`."""
-        check_int("the slot to replace", slot, 2, len(self) - 1)
+    def put(self, slot: int, entry: Entry) -> Library:
+        """A library with `entry` in `slot`: the next free one, or in place of another entry."""
+        check_int("the slot", slot, 2, len(self))
         return Library((*self.entries[:slot], entry, *self.entries[slot + 1 :]), self.capacity)
 
     def to_json(self) -> dict[str, Any]:

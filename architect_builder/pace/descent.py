@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from architect_builder.pace.networks import CERTAIN, Builder, Games, Speaker, signalling_term
 from architect_builder.pace.settings import Settings
+from architect_builder.runs import one_thread
 
 Array = NDArray[Any]
 _ONEDNN = torch.backends.mkldnn.is_available()
@@ -31,23 +32,15 @@ def _linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = 
 
 @contextmanager
 def fast_math() -> Iterator[None]:
-    """One thread, no autograd and no denormal numbers: fastest for networks this small, and the same on any core count."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    try:
-        with torch.inference_mode():
-            yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
+    with one_thread(), torch.inference_mode():
+        yield
 
 
 class Adam:
     """PyTorch's fused Adam kernel on one network, without the optimiser class's cost at each step."""
 
     def __init__(self, network: nn.Module, learning_rate: float) -> None:
-        self.network, self.learning_rate = network, learning_rate
+        self.learning_rate = learning_rate
         self.first, self.second = ([torch.zeros_like(p) for p in network.parameters()] for _ in range(2))
         self.count = self.first[0].new_zeros(())
 

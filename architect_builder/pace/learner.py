@@ -45,4 +45,4 @@ class Learner:
             return None
         wanted = next(entry for entry in plan if entry not in library.entries)
         spare = [slot for slot, entry in enumerate(library) if entry not in plan.entries]
-        return min(spare, key=lambda slot: corpus.use(library.replace(slot, wanted)).length), wanted
+        return min(spare, key=lambda slot: corpus.use(library.put(slot, wanted)).length), wanted

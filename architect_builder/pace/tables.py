@@ -80,8 +80,7 @@ class Tables:
 
     def introduce(self, change: Change) -> None:
         """Put an entry in the next free slot, or in place of another."""
-        library, (slot, entry, _) = self.moves.library, change
-        self._moves.append(moves_for(self.board, library.add(entry) if slot == len(library) else library.replace(slot, entry)))
+        self._moves.append(moves_for(self.board, self.moves.library.put(change.slot, change.entry)))
         self.changes.append(change)
         self._arms = None
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from architect_builder.errors import InputError
 from architect_builder.game import Moves, Scene, Task
 from architect_builder.pace.architect import PaceArchitect
 from architect_builder.pace.builder import PaceBuilder
@@ -17,8 +17,10 @@ from architect_builder.pace.descent import Descent, fast_math
 from architect_builder.pace.learner import Learner
 from architect_builder.pace.networks import Games
 from architect_builder.pace.settings import Settings
+from architect_builder.runs import check_device
 
 Array = NDArray[Any]
+PRIMING_EPOCHS, PRIMING_SCENES = 400, 16
 
 
 class Epoch(NamedTuple):
@@ -71,8 +73,7 @@ class Trainer:
     @classmethod
     def new(cls, task: Task, settings: Settings, seed: int = 0, *, capacity: int | None = None, pointer: bool = True, noise: float = 0.0, first_programs: Any = None) -> Trainer:
         """A trainer with an untrained pair, on a task's training scenes."""
-        if settings.device == "cuda" and not torch.cuda.is_available():
-            raise InputError("device 'cuda' was asked for, but PyTorch finds no GPU; use 'cpu'")
+        check_device(settings.device)
         architect = PaceArchitect(task.board, capacity or task.capacity, settings, seed, first_programs)
         builder = PaceBuilder(task.board, capacity or task.capacity, settings, seed, pointer=pointer)
         return cls(architect, builder, training_scenes(task, settings.most_scenes, seed), seed, noise)
@@ -136,3 +137,11 @@ class Trainer:
         if not self.noise:
             return [gumbel]
         return [gumbel, np.where(self.rng.random(games) < self.noise, self.rng.integers(words, size=games), -1)]
+
+
+def primed_pair(task: Task, settings: Settings, seed: int = 0) -> tuple[PaceArchitect, PaceBuilder]:
+    """A pair that has words for the two blocks and for nothing else, ready to learn in live play."""
+    settings = replace(settings, steps=0, epochs=PRIMING_EPOCHS, final_epochs=0, scenes_per_epoch=PRIMING_SCENES)
+    trainer = Trainer.new(task, settings, seed)
+    trainer.communicate(settings.epochs)
+    return trainer.architect, trainer.builder

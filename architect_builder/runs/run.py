@@ -76,6 +76,11 @@ class Run:
     def summary(self) -> dict[str, Any]:
         return read_json(self.path / SUMMARY, _versioned)
 
+    def summarise(self, scores: dict[str, Any]) -> dict[str, Any]:
+        """An evaluation's `scores`, with what the training cost."""
+        totals = {key: value for key, value in self.checkpoint.totals.items() if key != "reports"}
+        return {"format": FORMAT, "method": self.method_name, "seed": self.setup.seed, **scores, **totals}
+
     @property
     def metrics(self) -> list[dict[str, Any]]:
         """One row for each report, up to the last checkpoint."""

@@ -128,16 +128,7 @@ def claim(path: Path, name: str, method: Method, setup: Setup, task: Task | None
     """Hold `path` against other writers. Start a run in it or, with `resume`, check that it holds this very run."""
     from filelock import FileLock, Timeout
 
-    def check_unused() -> None:
-        if (path / CONFIG).exists():
-            if not resume:
-                raise InputError(f"{path} already holds a run; go on with --resume, or choose another --out")
-        elif path.exists():
-            started = {LOCK, TASK, f".{TASK}.part", f".{CONFIG}.part"} if (path / LOCK).exists() else set()
-            if not path.is_dir() or {file.name for file in path.iterdir()} - started:
-                raise InputError(f"{path} exists and is not a run; choose a new or empty directory for --out")
-
-    check_unused()
+    check_unused(path, resume)
     config = json.loads(json.dumps({"method": name, "setup": asdict(setup), "options": asdict(method)}))
     if not (path / CONFIG).exists():
         task = task or setup.load_task()  # before anything is created
@@ -147,13 +138,24 @@ def claim(path: Path, name: str, method: Method, setup: Setup, task: Task | None
     except Timeout:
         raise InputError(f"another process is writing {path}") from None
     with lock:
-        check_unused()
+        check_unused(path, resume)
         if task is None or (path / CONFIG).exists():
             check_same(Run(path), name, method, setup)
         else:
             write_json(path / TASK, task.to_json())
             write_json(path / CONFIG, {"format": FORMAT, **config, "rules": ENV_ID, "task_hash": task.hash, "versions": _versions()})
         yield
+
+
+def check_unused(path: Path, resume: bool) -> None:
+    """Refuse a directory that holds anything but the run to resume."""
+    if (path / CONFIG).exists():
+        if not resume:
+            raise InputError(f"{path} already holds a run; go on with --resume, or choose another --out")
+    elif path.exists():
+        started = {LOCK, TASK, f".{TASK}.part", f".{CONFIG}.part"} if (path / LOCK).exists() else set()
+        if not path.is_dir() or {file.name for file in path.iterdir()} - started:
+            raise InputError(f"{path} exists and is not a run; choose a new or empty directory for --out")
 
 
 def check_same(run: Run, name: str, method: Method, setup: Setup) -> None:

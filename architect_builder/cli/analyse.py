@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tyro.conf import Positional
+
+from architect_builder.cli.console import parse, say, say_json, say_table, unused_path
+from architect_builder.errors import InputError
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Measure and draw the languages of saved runs or transcripts. Several runs of one game also play across."""
+
+    sources: Positional[tuple[Path, ...]]
+    """Run directories or transcripts."""
+    out: Path | None = None
+    """Where pictures and tables go. By default a new directory under results."""
+    newcomer: bool = True
+    """For a run, count the interactions that a fresh builder needs to learn its language."""
+    json: bool = False
+    """Print JSON in place of a table."""
+
+
+def main(arguments: list[str]) -> None:
+    (args,) = parse("analyse", arguments, Arguments)
+    if not args.sources:
+        raise InputError("name at least one run directory or transcript")
+    from architect_builder.experiments.analysis import analyse
+
+    out = args.out or unused_path(Path("results/analysis"))
+    rows = analyse(args.sources, out, args.newcomer)
+    if args.json:
+        say_json(rows)
+    else:
+        names = list(dict.fromkeys(name for row in rows for name in row))[1:]
+        say_table(["", *(str(row["number"]) for row in rows)], [[name, *(row.get(name) for row in rows)] for name in names])
+        say(f"Pictures and tables are in {out}.")

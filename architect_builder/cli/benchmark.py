@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from architect_builder.abstraction.frontier import CAVEAT
+from architect_builder.cli.console import parse, say, say_table
+from architect_builder.cli.sweeps import Workers, sweeping
+from architect_builder.errors import InputError, check_choice
+from architect_builder.experiments.benchmark import HEADER, write_report
+from architect_builder.experiments.presets import PRESETS, Preset
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Run methods x tasks x seeds and compare them. Run it again to go on where it stopped."""
+
+    methods: tuple[str, ...] = ()
+    """Methods, each with any options after a colon, as in maskable-ppo:role=builder,steps=40000."""
+    preset: str | None = None
+    """A named list of methods: quick (the default without --methods), full, pace, ablation, unseen or large."""
+    tasks: tuple[str, ...] = ("letters",)
+    """Task names or shape files."""
+    seeds: int | None = None
+    """Seeds for each method, from 0. By default the preset's number, or 5."""
+    quick: bool = False
+    """Use each method's quick settings, which only check that it runs."""
+    means: bool = False
+    """Report means in place of interquartile means."""
+    out: Path = Path("results")
+    """Where runs and reports go."""
+
+
+def main(arguments: list[str]) -> int:
+    args, workers = parse("benchmark", arguments, Arguments, Workers)
+    name = args.preset or (None if args.methods else "quick")
+    if name is not None:
+        check_choice("preset", name, PRESETS)
+    if not args.tasks:
+        raise InputError("--tasks needs at least one task")
+    preset = Preset([], 5) if name is None else PRESETS[name]
+    with sweeping(args.out, workers, args.quick or preset.quick) as sweep:
+        groups = sweep.train([*preset.variants, *args.methods], preset.seeds if args.seeds is None else args.seeds, args.tasks)
+    stem = "benchmark" + (f"-{name}" if name else "")
+    for title, results in write_report(sweep, stem, groups, args.means).items():
+        say_table(HEADER, [result.cells() for result in results], title)
+    say(f"{'Means' if args.means else 'Interquartile means'} and 95% bootstrap intervals. Compare only within a table. {CAVEAT}")
+    say(f"Written to {args.out / stem}.md, .csv, .json and .png" + (". Quick settings only check that methods run." if sweep.quick else ""))
+    return int(bool(sweep.failures))

@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tyro.conf import Positional
+
+from architect_builder.cli.console import parse, say
+from architect_builder.errors import InputError, check_int, require_extra
+from architect_builder.evaluation import read_transcript, transcript_rows
+from architect_builder.files import write_csv
+from architect_builder.game import ARCHITECT
+from architect_builder.render import view_text
+from architect_builder.runs.run import TRANSCRIPT
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Step through a transcript in a window, or export it."""
+
+    transcript: Positional[Path]
+    """A transcript, or a run directory for its test episodes."""
+    episode: int | None = None
+    """Only this episode, counting from 1."""
+    gif: Path | None = None
+    """Write a GIF, and open no window."""
+    csv: Path | None = None
+    """Write a table with a row for each round, and open no window."""
+    text: bool = False
+    """Print each round, and open no window."""
+
+
+def main(arguments: list[str]) -> None:
+    (args,) = parse("replay", arguments, Arguments)
+    source = args.transcript / TRANSCRIPT if args.transcript.is_dir() else args.transcript
+    if not (episodes := read_transcript(source)):
+        raise InputError(f"{source} holds no episode")
+    if any(target and target.exists() and target.samefile(source) for target in (args.gif, args.csv)):
+        raise InputError(f"that would overwrite the transcript {source}; choose another file")
+    numbers = range(1, len(episodes) + 1) if args.episode is None else [check_int("episode", args.episode, 1, len(episodes))]
+    chosen = {number: episodes[number - 1] for number in numbers}
+    if args.csv:
+        write_csv(args.csv, [row for row in transcript_rows(episodes) if row["episode"] in chosen])
+    if args.gif:
+        from architect_builder.evaluation.film import write_gif
+
+        write_gif(args.gif, [[(f"{number}: {episode.start.scene.name}", episode)] for number, episode in chosen.items()])
+    for number, episode in chosen.items() if args.text else ():
+        for r in episode.rounds:
+            said = f"word {r.word}, heard {r.heard}, pointer {episode.start.game.board.xy(r.pointer)}"
+            say(f"episode {number}, round {r.after.round}: {said}\n{view_text(r.after.view(ARCHITECT))}\n")
+        say(f"episode {number}, {episode.start.scene.name}: {episode.end.round} instructions, score {episode.end.score:.3f}\n")
+    if not (args.csv or args.gif or args.text):
+        require_extra("play")
+        from architect_builder.play.replay import ReplayWindow
+
+        ReplayWindow(list(chosen.values())).run()

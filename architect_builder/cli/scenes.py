@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+from architect_builder.cli.console import TaskOptions, parse, plot_path, say, say_json, say_table
+from architect_builder.render import shape_text
+
+ACROSS, MOST_PRINTED = 8, 200
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """Check a task, count its shapes and scenes, and draw it."""
+
+    json: bool = False
+    """Print JSON in place of a table."""
+    plot: Path | None = None
+    """Also draw the shapes in this picture file."""
+
+
+def main(arguments: list[str]) -> None:
+    args, options = parse("scenes", arguments, Arguments, TaskOptions)
+    task = options.load()
+    train, test = len(task.split("train")), len(task.split("test"))
+    facts = {
+        "task": task.name,
+        "task_hash": task.hash,
+        **task.board.to_json(),
+        "shapes": len(task.shapes),
+        "blocks": sum(len(shape.blocks) for shape in task.shapes),
+        "shapes_per_scene": task.shapes_per_scene,
+        "scenes": train + test * task.holds_out,
+        "train": train,
+        "test": test,
+        "test_is_held_out": task.holds_out,
+        "novel": len(task.novel),
+    }
+    if plot := plot_path(args.plot, "shapes", True):
+        from architect_builder.experiments.pictures import draw_shapes
+
+        draw_shapes(plot, task)
+    drawings = {shape.name: shape_text(shape.blocks) for shape in task.shapes}
+    if args.json:
+        say_json({**facts, "drawings": {name: text.splitlines() for name, text in drawings.items()}})
+        return
+    names = iter(list(drawings)[:MOST_PRINTED])
+    while row := list(itertools.islice(names, ACROSS)):
+        say_table(row, [[drawings[name] for name in row]])
+    if len(drawings) > MOST_PRINTED:
+        say(f"and {len(drawings) - MOST_PRINTED} more shapes, which --json lists")
+    say_table(["", "value"], facts.items())

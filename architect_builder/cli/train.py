@@ -1,0 +1,87 @@
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from architect_builder.cli.console import numbered_paths, parse, progress_bar, say, say_scores, say_table
+from architect_builder.cli.sweeps import Workers, sweeping
+from architect_builder.errors import InputError, check_int, require_extra
+from architect_builder.experiments.runner import Job
+from architect_builder.experiments.statistics import mean
+from architect_builder.experiments.training import CURVES, run_training, train_job
+from architect_builder.runs import Method, Run, Setup, find_method, method_names
+from architect_builder.runs.run import CONFIG
+from architect_builder.runs.training import check_same, check_unused
+
+
+@dataclass(frozen=True)
+class Output:
+    out: Path | None = None
+    """The run directory. By default a new one under runs/. An earlier run is never overwritten."""
+    resume: bool = False
+    """Go on from the last checkpoint, with the options that the run began with. Without --out, that of the latest run."""
+    seeds: int | None = None
+    """Train this many seeds from --seed on, side by side, each in a directory of its own under --out."""
+    quick: bool = False
+    """Start from the method's quick settings, which only check that it runs."""
+
+
+def main(arguments: list[str]) -> int:
+    if not arguments or arguments[0].startswith("-"):
+        usage = f"architect-builder train METHOD [options], where METHOD is one of {', '.join(method_names())}"
+        if arguments[:1] not in (["-h"], ["--help"]):
+            raise InputError(f"name a method first: {usage}")
+        say(f"usage: {usage}\n\nSee a method's options with: architect-builder train METHOD --help")
+        return 0
+    name, form = arguments[0], find_method(arguments[0])
+    read = partial(parse, f"train {name}", arguments[1:], Output, Setup, form, Workers, about=form.__doc__)
+    output, setup, method, workers = read()
+    if output.quick:
+        _, _, method, _ = read(defaults=(Output(), Setup(), form(**form.quick), Workers()))
+    task_name = re.sub(r"[^\w-]+", "_", Path(setup.task).stem)[:60]
+    usual = numbered_paths(Path("runs") / f"{name}-{task_name}-seed{setup.seed}{f'x{output.seeds}' if output.seeds else ''}")
+    out = output.out or usual[-2 if output.resume and len(usual) > 1 else -1]
+    first, task = out if output.seeds is None else out / f"seed{setup.seed}", None
+    if output.resume and (first / CONFIG).exists():
+        run = Run(first)
+        if run.method_name == name and not output.quick:
+            _, setup, method, _ = read(defaults=(Output(), run.setup, run.method, Workers()))
+        check_same(run, name, method, setup)
+        task = run.task
+    if output.seeds is not None:
+        if method.extra:
+            require_extra(method.extra)
+        task, seeds = task or setup.load_task(), range(setup.seed, setup.seed + check_int("seeds", output.seeds, 1))
+        jobs = [Job(out / f"seed{seed}", partial(train_job, name, method, replace(setup, seed=seed), task, pictures=True)) for seed in seeds]
+        return _train_many(jobs, out, output.resume, workers)
+    if workers.ray:
+        raise InputError("--ray needs --seeds, since a single run trains in this process")
+    return _train_one(name, method, setup, out, output.resume)
+
+
+def _train_one(name: str, method: Method, setup: Setup, out: Path, resume: bool) -> int:
+    with progress_bar() as update:
+
+        def show(row: dict[str, Any]) -> None:
+            scores = f"{row['instructions']:.2f} instructions, {row['scene_accuracy']:.0%} of test scenes"
+            update(row["progress"], f"{scores}, {row['library_size']} entries, {row['interactions']:,} interactions")
+
+        run = run_training(name, method, setup, out, resume=resume, listener=show)
+    say_scores(run.summary, f"{name} on {run.task.name}, test scenes. It was given {method.supervision}.")
+    say(f"Saved in {out}: see curves.png, lexicon.png and before-after.gif there.")
+    return 0
+
+
+def _train_many(jobs: list[Job], out: Path, resume: bool, workers: Workers) -> int:
+    for job in jobs:
+        check_unused(job.directory, resume)
+    with sweeping(out, workers) as sweep:
+        sweep.run(jobs)
+    summaries = [Run(job.directory).summary for job in jobs if job.done]
+    estimates = {key: mean(summary[key] for summary in summaries) for key in (*CURVES, "interactions", "cpu_seconds")}
+    rows = [(key, estimate and format(estimate, ",.0f" if key == "interactions" else ".3f")) for key, estimate in estimates.items()]
+    say_table(["", "mean [95% interval]"], rows, f"Test scenes, over {len(summaries)} seeds. Saved in {out}.")
+    return int(bool(sweep.failures))

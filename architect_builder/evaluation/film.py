@@ -1,0 +1,65 @@
+"""Episodes as pictures and GIFs. Each instruction's cells take the colour of its word."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterable, Sequence
+
+from PIL import Image as PIL
+from PIL import ImageDraw, ImageFont
+
+from architect_builder.errors import InputError
+from architect_builder.evaluation.episode import Episode
+from architect_builder.files import PathLike, write_bytes
+from architect_builder.render import draw_scene, paint, word_colour, word_name
+from architect_builder.render.pixels import INK, PAPER, Image, side_by_side
+
+MOST_FRAMES = 2000
+CAPTION = 34
+
+
+def draw_progress(episode: Episode, rounds: int, scale: int, *, pointer: int | None = None, mistakes: bool = True) -> Image:
+    """The grid after so many rounds. With `mistakes`, which tell of the goal, wrong cells are crossed."""
+    played = episode.rounds[:rounds]
+    built = played[-1].after.built if played else episode.start.built
+    pieces = [(episode.start.built & built, INK), *((r.placed & built, word_colour(r.heard or 0)) for r in played)]
+    return paint(episode.start.game.board, pieces, scale, crosses=built & ~episode.start.scene.goal if mistakes else 0, pointer=pointer)
+
+
+def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
+    rounds = min(rounds, len(episode.rounds))
+    last = episode.rounds[rounds - 1] if rounds else None
+    over = rounds == len(episode.rounds)
+    built = draw_progress(episode, rounds, scale, pointer=None if over or last is None else last.pointer)
+    grids = PIL.fromarray(side_by_side(draw_scene(episode.start.game.board, episode.start.scene, scale), built, scale // 2))
+    frame = PIL.new("RGB", (grids.width + scale, grids.height + 2 * CAPTION), PAPER)
+    frame.paste(grids, (scale // 2, CAPTION))
+    caption = f"{rounds} instructions, score {episode.end.score:.2f}" if over else f'{rounds}: "{word_name(last.word)}"' if last else ""
+    for text, y in ((title, CAPTION // 2), (caption, frame.height - CAPTION // 2)):
+        ImageDraw.Draw(frame).text((frame.width // 2, y), text, INK, ImageFont.load_default(17), "mm")
+    return frame
+
+
+def write_gif(path: PathLike, reels: Iterable[Sequence[tuple[str, Episode]]], scale: int = 20) -> None:
+    """Each reel is some (title, episode) pairs, played side by side. Reels follow one another."""
+    reels = list(reels)
+    lengths = [1 + max(len(episode.rounds) for _, episode in reel) for reel in reels]
+    if not 0 < sum(lengths) <= MOST_FRAMES:
+        raise InputError(f"a GIF holds 1 to {MOST_FRAMES:,} frames, and this would have {sum(lengths):,}; choose one with --episode")
+    frames, durations = [], []
+    for reel, length in zip(reels, lengths, strict=True):
+        frames += [[_frame(episode, rounds, title, scale) for title, episode in reel] for rounds in range(length)]
+        durations += [600] * (length - 1) + [2200]
+    size = max(sum(part.width for part in parts) for parts in frames), max(part.height for parts in frames for part in parts)
+    sheets = [PIL.new("RGB", size, PAPER) for _ in frames]
+    for sheet, parts in zip(sheets, frames, strict=True):
+        for number, part in enumerate(parts):
+            sheet.paste(part, (sum(earlier.width for earlier in parts[:number]), 0))
+    save_gif(path, sheets, durations)
+
+
+def save_gif(path: PathLike, frames: Sequence[PIL.Image], milliseconds: Sequence[int]) -> None:
+    first, *rest = (frame.quantize(64, PIL.Quantize.FASTOCTREE) for frame in frames)
+    data = io.BytesIO()
+    first.save(data, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
+    write_bytes(path, data.getvalue())

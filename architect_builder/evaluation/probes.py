@@ -1,0 +1,53 @@
+"""Experiments on a finished pair: scrambling its words, swapping its partners, and teaching a newcomer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from architect_builder.agents import Agent, agreed_options
+from architect_builder.envs.two_seats import ArchitectBuilderAEC
+from architect_builder.errors import InputError
+from architect_builder.evaluation.evaluator import evaluate, evaluate_run
+from architect_builder.evaluation.match import play_episode
+from architect_builder.game import ARCHITECT, BUILDER
+from architect_builder.runs import Run
+
+
+def scrambling_cost(architect: Agent, builder: Agent, **options: Any) -> float:
+    """How far scene accuracy falls when every word is replaced by a random one. Takes the options of `evaluate`."""
+    clean, scrambled = (evaluate(architect, builder, **{**options, "noise": noise, "with_frontier": False}) for noise in (0.0, 1.0))
+    return clean.scene_accuracy - scrambled.scene_accuracy
+
+
+def cross_play(runs: Sequence[Run]) -> list[list[float]]:
+    """Test scene accuracy of every run's architect (rows) with every run's builder (columns)."""
+    for run in runs:
+        if (run.task.hash, run.capacity, run.setup.pointer) != (runs[0].task.hash, runs[0].capacity, runs[0].setup.pointer):
+            raise InputError(f"{run.path} and {runs[0].path} differ in task, capacity or pointer, so they cannot play together")
+    builders = [run.agent(BUILDER) for run in runs]
+    architects = [(run, run.agent(ARCHITECT)) for run in runs]
+    return [[evaluate_run(run, architect=a, builder=b, with_frontier=False).scene_accuracy for b in builders] for run, a in architects]
+
+
+def interactions_to_learn(
+    architect: Agent, builder: Agent, *, accuracy: float = 0.95, most: int = 5000, seed: int = 0, **options: Any
+) -> int | None:
+    """How many interactions a fresh `builder`, which has `learn`, needs before it builds that share of test scenes.
+
+    It plays training scenes with `architect`, which does not learn, and is tested each time that its interactions have
+    grown by a tenth. None if it is not there after `most`. `options` are the environment's.
+    """
+    if not hasattr(builder, "learn"):
+        raise InputError(f"{type(builder).__name__} has no learn method, so it cannot learn a language")
+    env = ArchitectBuilderAEC(**agreed_options([architect, builder], {"library": "primitives", **options}))
+    interactions = episodes = 0
+    while evaluate(architect, builder, with_frontier=False, **options).scene_accuracy < accuracy:
+        if interactions >= most:
+            return None
+        until = 1.1 * interactions
+        while interactions <= until:
+            episode = play_episode(env, architect, builder, seed=None if episodes else seed)
+            builder.learn(episode.exchanges(BUILDER))
+            interactions, episodes = interactions + max(1, len(episode.rounds)), episodes + 1
+    return interactions

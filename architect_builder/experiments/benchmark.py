@@ -1,0 +1,108 @@
+"""The benchmark: every method on one footing, ranked only within a track."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from architect_builder.abstraction.frontier import CAVEAT
+from architect_builder.experiments.statistics import Estimate, iqm, mean
+from architect_builder.experiments.sweep import Group, Sweep
+from architect_builder.experiments.tables import markdown_table, markdown_text
+from architect_builder.files import write_bytes, write_csv, write_json
+
+FORMAT = 1
+COLUMNS = {
+    "scene_accuracy": ("Scene accuracy", ".3f"),
+    "instructions": ("Instructions", ".2f"),
+    "instruction_accuracy": ("Instruction accuracy", ".3f"),
+    "frontier_distance": ("From frontier", ".2f"),
+    "interactions": ("Interactions", ",.0f"),
+    "cpu_seconds": ("Core-seconds", ".1f"),
+}
+LIKE_ACCURACY = 0.05  # accuracies that round to the same multiple of this are alike
+
+
+class Result(NamedTuple):
+    """One variant on one task: the statistic of each column over its finished seeds."""
+
+    group: Group
+    track: dict[str, Any]
+    summaries: list[dict[str, Any]]
+    estimates: dict[str, Estimate | None]
+
+    def rank(self) -> tuple[float, float]:
+        accuracy, instructions = (getattr(self.estimates[name], "value", 0.0) for name in ("scene_accuracy", "instructions"))
+        return -round(accuracy / LIKE_ACCURACY), instructions
+
+    def cells(self) -> list[str]:
+        def cell(estimate: Estimate | None, spec: str) -> str:
+            partial = estimate and estimate.seeds < len(self.summaries)
+            return "n/a" if estimate is None else f"{estimate:{spec}}" + (f" ({estimate.seeds} seeds)" if partial else "")
+
+        return [self.group.label, str(len(self.summaries)), *(cell(self.estimates[name], spec) for name, (_, spec) in COLUMNS.items())]
+
+
+HEADER = ["Method", "Seeds", *(title for title, _ in COLUMNS.values())]
+
+
+def track_title(track: dict[str, Any]) -> str:
+    options = track["options"]
+    rules = [f"{options['capacity']} words", f"{options['vocabulary']} vocabulary"]
+    rules += ["builder answers in cells"] * (options["builder_actions"] == "cells") + ["no pointer"] * (not options["pointer"])
+    rules += [f"noise {track['training_noise']:g} in training"] * bool(track["training_noise"])
+    return f"{track['task']} ({track['task_hash'][:6]}); given {track['supervision']}; partner: {track['partner']}; {', '.join(rules)}"
+
+
+def ranked(groups: Sequence[Group], means: bool = False) -> dict[str, list[Result]]:
+    """The finished runs by track, and within a track by accuracy and then, at like accuracy, by length."""
+    tracks: dict[str, list[Result]] = {}
+    for group in groups:
+        if summaries := [run.summary for run in group.runs]:
+            estimates = {name: (mean if means else iqm)(summary[name] for summary in summaries) for name in COLUMNS}
+            result = Result(group, summaries[0]["track"], summaries, estimates)
+            tracks.setdefault(json.dumps(result.track, sort_keys=True), []).append(result)
+    return {track_title(results[0].track): sorted(results, key=Result.rank) for results in tracks.values()}
+
+
+def write_report(sweep: Sweep, name: str, groups: Sequence[Group], means: bool = False) -> dict[str, list[Result]]:
+    """Write `name`.md, .csv (a row for each run), .json and .png under the sweep's directory."""
+    tracks, statistic = ranked(groups, means), "means" if means else "interquartile means"
+    text = f"Test scenes: {statistic} over seeds, with 95% bootstrap intervals. Compare methods only within a table. {CAVEAT}\n"
+    for title, results in tracks.items():
+        text += f"\n**{markdown_text(title)}**\n\n{markdown_table(HEADER, [result.cells() for result in results])}"
+    if sweep.failures:
+        text += "\n" + markdown_table(["Failed run", "Error"], [(path.relative_to(sweep.out), error) for path, error in sweep.failures.items()])
+    every = [(title, result) for title, results in tracks.items() for result in results]
+    rows = [
+        {"variant": result.group.label, "track": title, **{key: value for key, value in summary.items() if key not in ("track", "format")}}
+        for title, result in every
+        for summary in result.summaries
+    ]
+    entries = [
+        {"variant": r.group.label, "track": r.track, **{k: e and e._asdict() for k, e in r.estimates.items()}, "runs": r.summaries} for _, r in every
+    ]
+    sweep.out.mkdir(parents=True, exist_ok=True)
+    write_bytes(sweep.out / f"{name}.md", text.encode())
+    write_csv(sweep.out / f"{name}.csv", rows)
+    failures = {str(path.relative_to(sweep.out)): error for path, error in sweep.failures.items()}
+    write_json(sweep.out / f"{name}.json", {"format": FORMAT, "statistic": statistic, "results": entries, "failures": failures})
+    _draw_curves(sweep, name, tracks)
+    return tracks
+
+
+def _draw_curves(sweep: Sweep, name: str, tracks: dict[str, list[Result]]) -> None:
+    from architect_builder.experiments.plotting import figure, on_one_axis, plot_band
+
+    logs = {title: {r.group.label: [run.metrics for run in r.group.runs] for r in results} for title, results in tracks.items()}
+    logs = {title: drawn for title, by_label in logs.items() if (drawn := {k: runs for k, runs in by_label.items() if all(runs)})}
+    with figure(sweep.out / f"{name}.png", 2, max(1, len(logs)), (5.5, 3)) as axes:
+        for (title, by_label), accuracy, length in zip(logs.items(), axes[::2], axes[1::2], strict=False):
+            for one, metric in ((accuracy, "scene_accuracy"), (length, "instructions")):
+                for label, runs in by_label.items():
+                    curves = [([row["interactions"] for row in rows], [row[metric] for row in rows]) for rows in runs]
+                    plot_band(one, *on_one_axis(curves), label)
+                one.set(xlabel="interactions", ylabel=metric.replace("_", " "), ylim=(0, None))
+            accuracy.set_title(title.replace("; partner", "\npartner"), loc="left", fontsize=7)
+            length.legend(fontsize=7)

@@ -1,0 +1,79 @@
+"""What every plot shares."""
+
+from __future__ import annotations
+
+import io
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from architect_builder.experiments.statistics import band
+from architect_builder.files import write_bytes
+from architect_builder.render.pixels import HUES, Image
+
+COLOURS = ["#{:02x}{:02x}{:02x}".format(*hue) for hue in HUES[:6]]
+STYLE: Any = {
+    "text.parse_math": False,  # names stay text, dollar signs and all
+    "text.usetex": False,
+    "axes.prop_cycle": cycler(linestyle=["-", "--", ":", "-."]) * cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "legend.frameon": False,
+}
+
+
+@contextmanager
+def figure(path: Path, columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.2, 3.2), title: str = "") -> Iterator[list[Axes]]:
+    """A grid of axes, each `size` inches, saved to `path` afterwards."""
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        sheet = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3 * bool(title)), dpi=120, layout="constrained")
+        yield list(sheet.subplots(rows, columns, squeeze=False).flat)
+        if title:
+            sheet.suptitle(title, fontsize=11)
+        data = io.BytesIO()
+        sheet.savefig(data, format=path.suffix[1:] or "png")
+    write_bytes(path, data.getvalue())
+
+
+def plot_band(axes: Axes, x: Any, samples: Any, label: str = "", **style: Any) -> tuple[Any, Any, Any]:
+    """The mean over seeds, which are the rows of `samples`, with its 95% interval."""
+    value, low, high = band(samples)
+    (line,) = axes.plot(x, value, label=label, **style)
+    axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+    return value, low, high
+
+
+def on_one_axis(curves: Sequence[tuple[Sequence[float], Sequence[float]]], points: int = 40) -> tuple[Any, Any]:
+    """Curves measured at different x, interpolated to common ones."""
+    x = np.linspace(max(xs[0] for xs, _ in curves), max(xs[-1] for xs, _ in curves), points)
+    return x, [np.interp(x, xs, ys) for xs, ys in curves]
+
+
+def gallery(path: Path, pictures: Sequence[tuple[str, Image]], title: str, columns: int = 10) -> None:
+    """Captioned pictures in a grid, all at one scale. They are drawn as one image, which is far quicker than an axes each."""
+    columns = max(1, min(columns, len(pictures)))
+    rows = max(1, math.ceil(len(pictures) / columns))
+    lines = 1 + max((caption.count("\n") for caption, _ in pictures), default=0)
+    high = max((image.shape[0] for _, image in pictures), default=0) + 14 * lines + 16
+    wide = max([84, *(image.shape[1] + 16 for _, image in pictures)])
+    sheet = np.full((rows * high, columns * wide, 3), 255, np.uint8)
+    with figure(path, size=(max(5, columns * wide / 100), rows * high / 100 + 0.1), title=title) as (axes,):
+        for number, (caption, image) in enumerate(pictures):
+            floor, middle = (number // columns + 1) * high - 14 * lines - 8, number % columns * wide + wide // 2
+            left = middle - image.shape[1] // 2
+            sheet[floor - len(image) : floor, left : left + image.shape[1]] = image
+            axes.text(middle, floor + 4, caption, ha="center", va="top", fontsize=8)
+        axes.imshow(sheet)
+        axes.set_axis_off()

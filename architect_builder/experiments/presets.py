@@ -1,0 +1,44 @@
+"""The benchmark's named lists of methods. A variant is a method's name, with any options after a colon."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Preset(NamedTuple):
+    variants: list[str]
+    seeds: int
+    quick: bool = False
+
+
+_GAMES = ["", ":noise=0.1", ":capacity=8", ":capacity=12", ":capacity=20", ":pointer=false"]
+_WITHOUT = ["relative=false", "fresh_words=false", "reparse=false", "replace=false", "rehearsals=0", "optimism=0", "epsilon=0.1"]
+_NOISY_WITHOUT = ["relative=false", "rehearsals=0", "optimism=0", "alpha=0.5"]
+_SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
+_SYNTHESIS = ["reinforce", "alphazero", "value-iteration", "policy-iteration"]
+
+PRESETS = {
+    "quick": Preset(["pace", "pace-plus", *_SB3, "maskable-ppo:role=builder", "reinforce", "alphazero"], 2, quick=True),
+    "full": Preset(
+        [
+            *("pace", "pace-greedy", "pace-primitives", "pace-plus"),
+            *_SB3,
+            *(f"maskable-ppo:{option}" for option in ("policy=mlp", "clone_epochs=2", "library=learned", "role=both")),
+            *(f"{name}:role=builder" for name in _SB3),
+            "maskable-ppo:role=builder,policy=mlp",
+            *_SYNTHESIS,
+            *(f"{name}:library=primitives" for name in _SYNTHESIS),
+        ],
+        5,
+    ),
+    "pace": Preset(["pace-greedy", "pace-primitives", *(name + game for game in _GAMES for name in ("pace", "pace-plus"))], 16),
+    "ablation": Preset(
+        [
+            *("pace-plus", *(f"pace-plus:{change}" for change in _WITHOUT)),
+            *("pace-plus:noise=0.1", *(f"pace-plus:noise=0.1,{change}" for change in _NOISY_WITHOUT)),
+        ],
+        16,
+    ),
+    "unseen": Preset([f"pace-plus:task=procedural,task_seed={seed}" for seed in (1, 2, 3)], 16),
+    "large": Preset(["pace-plus:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"], 5),
+}

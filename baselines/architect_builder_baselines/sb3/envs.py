@@ -1,0 +1,121 @@
+"""The game in SB3's `VecEnv` API."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+import architect_builder
+from architect_builder.game import ENV_ID
+
+
+def make_vec_env(n_envs: int = 16, **options: Any) -> VecEnv:
+    """The native vector environment as an SB3 `VecEnv`. It takes the options of `gym.make_vec`."""
+    return NativeVecEnv(gym.make_vec(ENV_ID, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
+
+
+class NativeVecEnv(VecEnv):
+    """All copies share one library, so `env_method` and `set_attr` act once, on all of them.
+
+    An episode's last info has `terminal_observation`, `is_success`, `score`, and `episode` as `Monitor` gives it.
+    """
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+        self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, int)
+        self._masks: NDArray[np.int8] | None = None
+        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+
+    def reset(self) -> NDArray[np.int8]:
+        if any(options != self._options[0] for options in self._options):
+            raise architect_builder.InputError("this VecEnv takes the same reset options for every copy")
+        observations, info = self.env.reset(seed=self._seeds, options=self._options[0])
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:], self._lengths[:], self._masks = 0, 0, info.get("action_mask")
+        self.reset_infos = self._infos(info["instructions"], info["library_size"])
+        return observations
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, _, info = self.env.step(self._actions)
+        self._masks = info.get("action_mask")
+        self._returns += rewards
+        self._lengths += 1
+        last = info.get("final_info", info)
+        infos = self._infos(last["instructions"], last["library_size"])
+        rows = np.flatnonzero(dones)
+        ends = (column[rows].tolist() for column in (last["is_success"], last["score"], self._returns, self._lengths))
+        for row, success, score, total, length in zip(rows.tolist(), *ends, strict=True):
+            infos[row].update(is_success=success, score=score, episode={"r": total, "l": length}, terminal_observation=info["final_obs"][row])
+        self._returns[rows], self._lengths[rows] = 0, 0
+        return observations, rewards.astype(np.float32), dones, infos
+
+    @staticmethod
+    def _infos(instructions: NDArray[Any], sizes: NDArray[Any]) -> list[dict[str, Any]]:
+        pairs = zip(instructions.tolist(), sizes.tolist(), strict=True)
+        return [{"instructions": count, "library_size": size, "TimeLimit.truncated": False} for count, size in pairs]
+
+    def close(self) -> None:
+        self.env.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.env, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._check_all(attr_name, indices)
+        setattr(self.env, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        if method_name == "action_masks":
+            masks = self.env.action_masks() if self._masks is None else self._masks.view(bool)
+            return [masks[row] for row in self._get_indices(indices)]
+        self._check_all(method_name, indices)
+        return [getattr(self.env, method_name)(*args, **kwargs)] * self.num_envs
+
+    def _check_all(self, name: str, indices: VecEnvIndices) -> None:
+        if sorted(self._get_indices(indices)) != list(range(self.num_envs)):
+            raise architect_builder.InputError(f"{name} applies to every copy of this VecEnv at once; leave out indices")
+
+    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None) -> list[bool]:
+        return [wrapper_class.__name__ == "Monitor"] * len(list(self._get_indices(indices)))  # it reports episodes as Monitor does
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        return list(self.env.render())
+
+
+class BothSeats(gym.Env[Any, Any]):
+    """One agent plays the two seats in turn, and sees on each turn only what that seat may."""
+
+    def __init__(self, **options: Any) -> None:
+        self.game = architect_builder.env(**options)
+        self.task, self.layout, self.set_library = self.game.task, self.game.layout, self.game.set_library
+        self.observation_space = self.game.observation_spaces["architect_0"]["observation"]  # type: ignore[index]
+        self.action_space = self.game.action_space("architect_0")
+
+    @property
+    def library(self) -> architect_builder.Library:
+        return self.game.library
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.game.reset(seed, options)
+        seen, _, _, _, info = self.game.last()
+        return seen["observation"], info
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        self.game.step(action)
+        seen, _, terminated, truncated, info = self.game.last()
+        return seen["observation"], self.game.rewards["architect_0"], terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self.game.infos[self.game.agent_selection]["action_mask"].view(bool)

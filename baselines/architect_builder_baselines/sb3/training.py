@@ -1,0 +1,132 @@
+"""An SB3 method in a run directory. Policies are saved as safetensors, never as SB3's zip files, which unpickle."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import sb3_contrib
+import stable_baselines3
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
+
+from architect_builder import Library, Run, ScriptedArchitect, Training
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Role
+from architect_builder.runs import Checkpoint, TrainingError, check_device, one_thread
+from architect_builder_baselines.sb3.agent import PolicyAgent
+from architect_builder_baselines.sb3.callbacks import FollowLibrary, GrowLibrary
+from architect_builder_baselines.sb3.cloning import clone
+from architect_builder_baselines.sb3.envs import BothSeats, make_vec_env
+from architect_builder_baselines.sb3.methods import DQN, PPO, MaskablePPO, SB3Method
+from architect_builder_baselines.sb3.policies import MaskableSpatialPolicy, SpatialPolicy, SpatialQPolicy
+
+SPATIAL_LEARNING_RATE = 3e-3
+GROW_EVERY = 100
+
+
+def _algorithm(method: SB3Method) -> Any:
+    return getattr(sb3_contrib if isinstance(method, MaskablePPO) else stable_baselines3, method.algorithm)
+
+
+def _policy(method: SB3Method, run: Run, library: Library) -> tuple[type[BasePolicy], dict[str, Any]]:
+    if method.policy == "mlp":
+        return _algorithm(method).policy_aliases["MlpPolicy"], {}
+    spatial = MaskableSpatialPolicy if isinstance(method, MaskablePPO) else SpatialQPolicy if isinstance(method, DQN) else SpatialPolicy
+    return spatial, {"board": run.task.board, "library": library}
+
+
+def _agent(method: SB3Method, policy: BasePolicy, library: Library) -> PolicyAgent:
+    return PolicyAgent(policy, library, {} if method.role == ARCHITECT else {"vocabulary": "free"})
+
+
+def _env(method: SB3Method, run: Run, saved: Library | None) -> VecEnv:
+    library = (saved or "primitives") if method.library == "learned" else method.library
+    options = run.env_options(library=library, grow_from=len(saved) if saved else 2)
+    if method.role == "both":  # each copy counts its own solved episodes
+        return DummyVecEnv([partial(BothSeats, vocabulary="free", grow_every=max(1, GROW_EVERY // method.envs), **options)] * method.envs)
+    partner = method.partner(run, ARCHITECT, None) if method.role == BUILDER else None
+    return make_vec_env(method.envs, role=method.role, partner=partner, masks=isinstance(method, MaskablePPO), **options)
+
+
+def _load_weights(policy: BasePolicy, saved: Checkpoint) -> None:
+    policy.load_state_dict({name: torch.from_numpy(array) for name, array in saved.arrays.items()})
+
+
+class _Reports(BaseCallback):
+    def __init__(self, method: SB3Method, run: Training, libraries: FollowLibrary, earlier_samples: int) -> None:
+        super().__init__()
+        self.method, self.run, self.libraries, self.earlier_samples = method, run, libraries, earlier_samples
+
+    def _on_training_start(self) -> None:
+        self._start = self._reported = self.model.num_timesteps
+        if not self.run.totals["reports"]:
+            self._report()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        if self.model.num_timesteps >= self._reported + self.method.steps / self.method.reports:
+            self._report()
+
+    def _on_training_end(self) -> None:
+        self._report()
+
+    def _report(self) -> None:
+        method, model, library = self.method, self.model, self.libraries.library
+        self._reported = steps = model.num_timesteps
+        samples = (steps - self._start) * (method.n_epochs if isinstance(method, PPO) else 1)
+        if isinstance(method, DQN):
+            samples = model._n_updates * method.batch_size
+        self.run.report(
+            **{role: _agent(method, model.policy, library) for role in method.roles},
+            progress=min(1.0, steps / method.steps),
+            interactions=steps // len(method.roles),
+            samples_trained=self.earlier_samples + samples,
+        )
+        self.run.save(library, model.policy.state_dict(), {"steps": steps})
+
+
+def train(method: SB3Method, run: Training) -> None:
+    """A resumed run goes on from the saved policy and library, with a fresh optimiser and replay buffer."""
+    check_device(method.device)
+    saved = run.restore()
+    done = saved.state["steps"] if saved else 0
+    if done >= method.steps:
+        return
+    run.start_clock()
+    env = _env(method, run, saved.library if saved else None)
+    policy, policy_kwargs = _policy(method, run, env.get_attr("library")[0])
+    rate = SPATIAL_LEARNING_RATE if method.learning_rate is None and method.policy == "spatial" else method.learning_rate
+    arguments = {**method.arguments(), **({} if rate is None else {"learning_rate": rate})}
+    with one_thread():
+        model: BaseAlgorithm = _algorithm(method)(
+            policy, env, policy_kwargs=policy_kwargs, gamma=method.gamma, seed=(run.setup.seed + done) % 2**32, device=method.device, **arguments
+        )
+        samples = run.totals["samples_trained"]
+        if saved:
+            _load_weights(model.policy, saved)
+            model.num_timesteps = done
+        elif isinstance(method, MaskablePPO) and method.clone_epochs:
+            speaker = ScriptedArchitect(shuffle=run.setup.seed if method.role == BUILDER else None)
+            words = [speaker.word_for(slot, run.capacity) for slot in (0, 1)]
+            samples = clone(model.policy, run, method.roles, method.clone_epochs, words, **_agent(method, model.policy, Library()).options)  # type: ignore[arg-type]
+        libraries = GrowLibrary(GROW_EVERY) if method.library == "learned" else FollowLibrary()
+        try:
+            model.learn(method.steps - done, [libraries, _Reports(method, run, libraries, samples)], reset_num_timesteps=False)
+        except (ValueError, RuntimeError) as error:  # PyTorch may meet a NaN before the next checkpoint does
+            if isinstance(error, TrainingError) or all(weights.isfinite().all() for weights in model.policy.parameters()):
+                raise
+            run.check_finite("a weight", float("nan"))
+
+
+def load(method: SB3Method, run: Run, role: Role) -> PolicyAgent:
+    env = gym.make(ENV_ID, **run.env_options())
+    policy, policy_kwargs = _policy(method, run, run.library)
+    loaded = policy(env.observation_space, env.action_space, lambda _: 0.0, **policy_kwargs)
+    _load_weights(loaded, run.checkpoint)
+    return _agent(method, loaded, run.library)
