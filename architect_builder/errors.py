@@ -25,7 +25,9 @@ def unknown(what: str, value: object, choices: Collection[Any]) -> InputError:
     """The error for a value that is not among `choices`."""
     listed = ", ".join(map(repr, list(choices)[:40])) + (", ..." if len(choices) > 40 else "")
     near = difflib.get_close_matches(str(value), [str(choice) for choice in choices], n=1)
-    return InputError(f"unknown {what} {value!r}; choose from {listed}" + (f" (did you mean {near[0]!r}?)" if near else ""))
+    return InputError(
+        f"unknown {what} {value!r}; choose from {listed}" + (f" (did you mean {near[0]!r}?)" if near else "")
+    )
 
 
 def check_choice(what: str, value: object, choices: Collection[Any]) -> None:
@@ -50,19 +52,25 @@ def check_number(what: str, value: Any, low: float, high: float) -> float:
 def check_name(what: str, name: object) -> None:
     """Names reach terminals and spreadsheets, so they may hold no control character."""
     if not isinstance(name, str) or len(name) > 100 or any(c < " " or "\x7f" <= c <= "\x9f" for c in name):
-        raise InputError(f"{what} must be text of at most 100 characters, none of them a control character: {name!r:.120}")
+        raise InputError(
+            f"{what} must be text of at most 100 characters, none of them a control character: {name!r:.120}"
+        )
 
 
 def check_format(data: Any, newest: int) -> None:
     """Refuse stored data whose `format` this release does not know."""
     if check_int("format", data["format"], 1) > newest:
-        raise InputError(f"format {data['format']} is newer than this release reads ({newest}); upgrade architect-builder")
+        raise InputError(
+            f"format {data['format']} is newer than this release reads ({newest}); upgrade architect-builder"
+        )
 
 
 def require_extra(extra: str) -> None:
     for module in EXTRAS[extra]:
         if importlib.util.find_spec(module) is None:
-            raise InputError(f"this needs the {extra!r} extra ({module} is missing): in the checkout, pip install '.[{extra}]'")
+            raise InputError(
+                f"this needs the {extra!r} extra ({module} is missing): in the checkout, pip install '.[{extra}]'"
+            )
 
 
 @contextmanager

@@ -3,10 +3,18 @@
 from architect_builder.abstraction.corpus import Corpus
 from architect_builder.abstraction.frontier import Frontier, FrontierPoint, frontier
 from architect_builder.abstraction.growth import full_library
-from architect_builder.abstraction.programs import Instruction, Program, best_candidate, blocks_of, candidates, primitive_program, rewrite
+from architect_builder.abstraction.programs import (
+    Instruction,
+    Program,
+    best_candidate,
+    blocks_of,
+    candidates,
+    primitive_program,
+    rewrite,
+)
 from architect_builder.abstraction.shortest import Solver, shortest_program, solver_for
 
 __all__ = [
-    "Corpus", "Frontier", "FrontierPoint", "Instruction", "Program", "Solver", "best_candidate", "blocks_of", "candidates",
-    "frontier", "full_library", "primitive_program", "rewrite", "shortest_program", "solver_for",
+    "Corpus", "Frontier", "FrontierPoint", "Instruction", "Program", "Solver", "best_candidate", "blocks_of",
+    "candidates", "frontier", "full_library", "primitive_program", "rewrite", "shortest_program", "solver_for",
 ]  # fmt: skip

@@ -145,7 +145,9 @@ class Corpus:
                 self._toggle(_patterns([found[0]]))
                 added.append(found[0])
             if self.length <= length:
-                current = Library(capacity=library.capacity).add(*(entry for entry in entries if entry not in dropped), *added)
+                current = Library(capacity=library.capacity).add(
+                    *(entry for entry in entries if entry not in dropped), *added
+                )
                 best, shortest = (current, self.length) if self.length < shortest else (best, shortest)
             else:
                 self._toggle(_patterns(added) ^ _patterns(dropped))

@@ -72,9 +72,14 @@ def frontier(
     task = load_task(task)
     check_choice("candidates", candidates, ("contiguous", "subsets"))
     check_number("time_limit", time_limit, 0, math.inf)
-    wanted = [check_int("a library size", size, 2, MAX_CAPACITY) for size in (range(2, task.capacity + 1) if sizes is None else sizes)]
+    wanted = [
+        check_int("a library size", size, 2, MAX_CAPACITY)
+        for size in (range(2, task.capacity + 1) if sizes is None else sizes)
+    ]
     chosen = list(task.split("test") if scenes is None else scenes)
-    problem = _problem(tuple(Counter(shape.blocks for scene in chosen for shape in scene.shapes).items()), len(chosen), candidates)
+    problem = _problem(
+        tuple(Counter(shape.blocks for scene in chosen for shape in scene.shapes).items()), len(chosen), candidates
+    )
     return Frontier(task.name, candidates, tuple(problem.solve(size, time_limit) for size in wanted))
 
 
@@ -103,7 +108,9 @@ class _Problem:
         from scipy.sparse import coo_array
 
         if (count := count_placements(shapes, candidates)) > MAX_PLACEMENTS:
-            raise InputError(f"these shapes have {count:,} {candidates} candidates; the frontier's limit is {MAX_PLACEMENTS:,}")
+            raise InputError(
+                f"these shapes have {count:,} {candidates} candidates; the frontier's limit is {MAX_PLACEMENTS:,}"
+            )
         self.shapes, self.scenes, self.candidates = shapes, scenes, candidates
         self.blocks = sum(len(blocks) * weight for blocks, weight in shapes.items())
         self.entries: dict[int, Blocks] = {}

@@ -14,7 +14,6 @@ def full_library(task: Task, capacity: int | None = None) -> Library:
     return _full_library(task, task.capacity if capacity is None else capacity)
 
 
-
 @lru_cache(maxsize=16)
 def _full_library(task: Task, capacity: int) -> Library:
     # Every shape is equally common in the training scenes, so counting each once ranks entries as the scenes would.

@@ -54,7 +54,9 @@ def candidates(board: Board, library: Library, programs: Iterable[Program]) -> l
     """Each run of instructions that is not yet an entry, as (entry, instructions saved, occurrences), best first."""
     moves = moves_for(board, library)
     saved, found, first = _count(moves, programs)
-    return [(Entry(blocks_of(moves, first[pattern])), saving, found[pattern]) for pattern, saving in saved.most_common()]
+    return [
+        (Entry(blocks_of(moves, first[pattern])), saving, found[pattern]) for pattern, saving in saved.most_common()
+    ]
 
 
 def best_candidate(board: Board, library: Library, programs: Iterable[Program]) -> Entry | None:
@@ -70,7 +72,9 @@ def _count(moves: Moves, programs: Iterable[Program]) -> tuple[Counter[int], Cou
     saved, found, first = Counter[int](), Counter[int](), dict[int, Program]()
     for program, copies in Counter(programs).items():
         spans: dict[int, list[tuple[int, int]]] = {}
-        for start, end, pattern in runs([patterns[slot] << (cell // width * ROW + cell % width) for slot, cell in program]):
+        for start, end, pattern in runs(
+            [patterns[slot] << (cell // width * ROW + cell % width) for slot, cell in program]
+        ):
             if pattern not in known:
                 spans.setdefault(pattern, []).append((start, end))
         for pattern, where in spans.items():
@@ -85,7 +89,9 @@ def _count(moves: Moves, programs: Iterable[Program]) -> tuple[Counter[int], Cou
 
 def _best_spans(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The spans, sorted by end, that save the most without overlapping."""
-    best: list[tuple[int, list[tuple[int, int]]]] = [(0, [])]  # (saving, spans), each better and ending later than the last
+    best: list[tuple[int, list[tuple[int, int]]]] = [
+        (0, [])
+    ]  # (saving, spans), each better and ending later than the last
     for start, end in spans:
         saving, chosen = next(option for option in reversed(best) if not option[1] or option[1][-1][1] <= start)
         if saving + end - start - 1 > best[-1][0]:

@@ -54,7 +54,10 @@ class Solver:
         return program
 
     def _cover(self, region: int, goal: int, fits: dict[int, int]) -> tuple[int, ...] | None:
-        """A* over the cells still missing. A cell costs at least one over the size of the largest entry that covers it."""
+        """A* over the cells still missing.
+
+        A cell costs at least one over the size of the largest entry that covers it.
+        """
         if 2 * (region & self._dark).bit_count() != region.bit_count():  # a block covers one cell of each colour
             return None
         moves = self.moves

@@ -72,7 +72,9 @@ def agreed_options(agents: Iterable[Agent], given: Mapping[str, Any]) -> dict[st
         needs = {**getattr(agent, "options", {}), **({} if library is None else {"capacity": library.capacity})}
         for name, value in needs.items():
             if options.get(name) not in (None, value):
-                raise InputError(f"{type(agent).__name__} needs {name}={value!r}, but the game has {name}={options[name]!r}")
+                raise InputError(
+                    f"{type(agent).__name__} needs {name}={value!r}, but the game has {name}={options[name]!r}"
+                )
             options[name] = value
     return options
 
@@ -80,4 +82,4 @@ def agreed_options(agents: Iterable[Agent], given: Mapping[str, Any]) -> dict[st
 def check_board(agent: object, board: Board, moves: Moves) -> None:
     """For the `sit` of an agent that can play only on the board that it was trained on."""
     if moves.board != board:
-        raise InputError(f"this {type(agent).__name__} was trained on {board}, so it cannot play on {moves.board}; give it its own task")
+        raise InputError(f"this {type(agent).__name__} was trained on {board}, not {moves.board}; give it its own task")

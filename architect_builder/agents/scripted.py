@@ -73,7 +73,9 @@ class SeatedAgent:
 
     def _seated(self) -> tuple[Moves, Layout]:
         if self._seat is None:
-            raise InputError(f"{type(self).__name__} is not seated; first call agent.sit(env.unwrapped.view(role).moves)")
+            raise InputError(
+                f"{type(self).__name__} is not seated; first call agent.sit(env.unwrapped.view(role).moves)"
+            )
         return self._seat
 
     def reset(self, scene: Scene | None) -> None:

@@ -35,5 +35,7 @@ def main(arguments: list[str]) -> None:
         say_json(rows)
     else:
         names = list(dict.fromkeys(name for row in rows for name in row))[1:]
-        say_table(["", *(str(row["number"]) for row in rows)], [[name, *(row.get(name) for row in rows)] for name in names])
+        say_table(
+            ["", *(str(row["number"]) for row in rows)], [[name, *(row.get(name) for row in rows)] for name in names]
+        )
         say(f"Pictures and tables are in {out}.")

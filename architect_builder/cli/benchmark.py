@@ -40,10 +40,18 @@ def main(arguments: list[str]) -> int:
         raise InputError("--tasks needs at least one task")
     preset = Preset([], 5) if name is None else PRESETS[name]
     with sweeping(args.out, workers, args.quick or preset.quick) as sweep:
-        groups = sweep.train([*preset.variants, *args.methods], preset.seeds if args.seeds is None else args.seeds, args.tasks)
+        groups = sweep.train(
+            [*preset.variants, *args.methods], preset.seeds if args.seeds is None else args.seeds, args.tasks
+        )
     stem = "benchmark" + (f"-{name}" if name else "")
     for title, results in write_report(sweep, stem, groups, args.means).items():
         say_table(HEADER, [result.cells() for result in results], title)
-    say(f"{'Means' if args.means else 'Interquartile means'} and 95% bootstrap intervals. Compare only within a table. {CAVEAT}")
-    say(f"Written to {args.out / stem}.md, .csv, .json and .png" + (". Quick settings only check that methods run." if sweep.quick else ""))
+    say(
+        f"{'Means' if args.means else 'Interquartile means'} and 95% bootstrap intervals. "
+        f"Compare only within a table. {CAVEAT}"
+    )
+    say(
+        f"Written to {args.out / stem}.md, .csv, .json and .png"
+        + (". Quick settings only check that methods run." if sweep.quick else "")
+    )
     return int(bool(sweep.failures))

@@ -18,6 +18,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from architect_builder.abstraction.frontier import CAVEAT
 from architect_builder.errors import InputError, check_choice, unknown
 from architect_builder.game import Task, load_task
 
@@ -64,11 +65,16 @@ def _cell(value: object) -> str:
     return f"{value:.3f}" if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else _inert(value)
 
 
-def say_scores(scores: Mapping[str, Any], title: str) -> None:
-    from architect_builder.abstraction.frontier import CAVEAT
-
-    say_table(["", "value"], [(name, value) for name, value in scores.items() if name not in ("format", "track", "method", "seed")], title)
-    if scores["frontier"] is not None:
+def say_scores(summaries: Sequence[Mapping[str, Any]]) -> None:
+    """Runs' summaries, a column each."""
+    about = {"task": "task", "split": "split", "given": "supervision", "partner": "partner"}
+    rows = [[label, *(summary["track"][key] for summary in summaries)] for label, key in about.items()]
+    names = [name for name in summaries[0] if name not in ("format", "track", "method")]
+    always = ("instruction_accuracy", "frontier_distance")
+    shown = [name for name in names if name in always or any(summary[name] is not None for summary in summaries)]
+    rows += [[name, *(summary[name] for summary in summaries)] for name in shown]
+    say_table(["", *(summary["method"] for summary in summaries)], rows)
+    if "frontier" in shown:
         say(CAVEAT)
 
 
@@ -88,25 +94,47 @@ def progress_bar() -> Iterator[Any]:
         yield update
 
 
-def parse(command: str, arguments: Sequence[str], *forms: type, defaults: tuple[Any, ...] | None = None, about: str | None = None) -> Any:
+def parse(
+    command: str,
+    arguments: Sequence[str],
+    *forms: type,
+    defaults: tuple[Any, ...] | None = None,
+    about: str | None = None,
+) -> Any:
     """One instance of each of the dataclasses `forms`, from one flat list of options. A mistake is a one-line error."""
-    flags = [f"--{field.name.replace('_', '-')}" for form in forms for field in fields(form) if "Positional" not in str(field.type)]
+    flags = [
+        f"--{field.name.replace('_', '-')}"
+        for form in forms
+        for field in fields(form)
+        if "Positional" not in str(field.type)
+    ]
     for argument in arguments:
         flag = argument.partition("=")[0].replace("_", "-")
         if flag.startswith("--") and flag not in (*flags, "--help") and flag.replace("--no-", "--", 1) not in flags:
             raise unknown("option", flag, flags)
     settings: dict[str, Any] = {} if defaults is None else {"default": defaults}
+    form: Any = tuple.__class_getitem__(forms)
     complaint = io.StringIO()
     try:
         with contextlib.redirect_stderr(complaint):
             config = (tyro.conf.OmitArgPrefixes,)
             description = about or forms[0].__doc__
-            return tyro.cli(tuple.__class_getitem__(forms), args=arguments, prog=f"architect-builder {command}", description=description, config=config, **settings)
+            return tyro.cli(
+                form,
+                args=arguments,
+                prog=f"architect-builder {command}",
+                description=description,
+                config=config,
+                **settings,
+            )
     except SystemExit as exit:
         if not exit.code:
             raise
     lines = re.sub(r"\x1b\[[0-9;]*m", "", complaint.getvalue()).split("For full helptext")[0].splitlines()
-    raise InputError(" ".join(re.sub(r"[│╭╮╰╯─]|Error parsing \d+:", " ", " ".join(lines[1:])).split()) + f" (see architect-builder {command} --help)")
+    raise InputError(
+        " ".join(re.sub(r"[│╭╮╰╯─]|Error parsing \d+:", " ", " ".join(lines[1:])).split())
+        + f" (see architect-builder {command} --help)"
+    )
 
 
 @dataclass(frozen=True)

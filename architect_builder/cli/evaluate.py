@@ -5,7 +5,8 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from architect_builder.cli.console import parse, say_json, say_scores
+from architect_builder.cli.console import complain, parse, say_json, say_scores
+from architect_builder.errors import InputError
 from architect_builder.evaluation import evaluate_run
 from architect_builder.runs import Run
 
@@ -14,10 +15,10 @@ from architect_builder.runs import Run
 class Arguments:
     """Score a saved run, by playing its agents through the environment."""
 
-    directory: Positional[Path]
-    """The run directory."""
+    directories: Positional[tuple[Path, ...]]
+    """A run directory, or several to show side by side."""
     json: bool = False
-    """Print JSON in place of a table."""
+    """Print JSON in place of a table: an object, or a list of them for several runs."""
     split: str = "test"
     """test, train or, for a generated task, novel."""
     task: str | None = None
@@ -30,12 +31,15 @@ class Arguments:
 
 def main(arguments: list[str]) -> None:
     (args,) = parse("evaluate", arguments, Arguments)
-    run = Run(args.directory)
-    evaluation = evaluate_run(run, split=args.split, task=args.task or run.task, noise=args.noise, transcript=args.transcript)
-    scores = run.summarise(evaluation.to_json())
+    if not args.directories:
+        raise InputError("name a run directory")
+    summaries = []
+    for run in [Run(directory) for directory in args.directories]:
+        options = {"split": args.split, "task": args.task or run.task, "noise": args.noise}
+        summaries.append(run.summarise(evaluate_run(run, transcript=args.transcript, **options).to_json()))
+        if not run.finished:
+            complain(f"{run.path} did not finish training; these are the scores of its last checkpoint")
     if args.json:
-        say_json(scores)
+        say_json(summaries if len(summaries) > 1 else summaries[0])
     else:
-        unfinished = "" if run.finished else " Training did not finish; this is its last checkpoint."
-        title = f"{run.method_name} on {evaluation.track['task']}, {args.split} scenes. It was given {run.method.supervision}."
-        say_scores(scores, title + unfinished)
+        say_scores(summaries)

@@ -36,5 +36,9 @@ def main(arguments: list[str]) -> None:
         say_json(result.to_json())
     else:
         rows = [(p.size, p.instructions, p.lower_bound, "proven" if p.proven else "bounded") for p in result.points]
-        say_table(["Library size", "Instructions", "Lower bound", "Status"], rows, f"{result.task}; candidates: {result.candidates}")
+        say_table(
+            ["Library size", "Instructions", "Lower bound", "Status"],
+            rows,
+            f"{result.task}; candidates: {result.candidates}",
+        )
         say(f"{CAVEAT}\nThe plot is {plot}")

@@ -40,7 +40,16 @@ def main(arguments: list[str]) -> None:
 
     path = args.transcript or unused_path(Path("transcripts") / time.strftime("play-%Y%m%d-%H%M%S.jsonl"))
     seed = secrets.randbits(31) if args.seed is None else args.seed
-    sitting = Sitting(args.role, args.partner, task=args.task, learn=args.learn, study=args.study, seed=seed, player=args.player, transcript=path)
+    sitting = Sitting(
+        args.role,
+        args.partner,
+        task=args.task,
+        learn=args.learn,
+        study=args.study,
+        seed=seed,
+        player=args.player,
+        transcript=path,
+    )
     try:
         GameWindow(sitting).run()
     finally:

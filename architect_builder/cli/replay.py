@@ -37,19 +37,26 @@ def main(arguments: list[str]) -> None:
         raise InputError(f"{source} holds no episode")
     if any(target and target.exists() and target.samefile(source) for target in (args.gif, args.csv)):
         raise InputError(f"that would overwrite the transcript {source}; choose another file")
-    numbers = range(1, len(episodes) + 1) if args.episode is None else [check_int("episode", args.episode, 1, len(episodes))]
+    numbers = (
+        range(1, len(episodes) + 1) if args.episode is None else [check_int("episode", args.episode, 1, len(episodes))]
+    )
     chosen = {number: episodes[number - 1] for number in numbers}
     if args.csv:
         write_csv(args.csv, [row for row in transcript_rows(episodes) if row["episode"] in chosen])
     if args.gif:
         from architect_builder.evaluation.film import write_gif
 
-        write_gif(args.gif, [[(f"{number}: {episode.start.scene.name}", episode)] for number, episode in chosen.items()])
+        write_gif(
+            args.gif, [[(f"{number}: {episode.start.scene.name}", episode)] for number, episode in chosen.items()]
+        )
     for number, episode in chosen.items() if args.text else ():
         for r in episode.rounds:
             said = f"word {r.word}, heard {r.heard}, pointer {episode.start.game.board.xy(r.pointer)}"
             say(f"episode {number}, round {r.after.round}: {said}\n{view_text(r.after.view(ARCHITECT))}\n")
-        say(f"episode {number}, {episode.start.scene.name}: {episode.end.round} instructions, score {episode.end.score:.3f}\n")
+        say(
+            f"episode {number}, {episode.start.scene.name}: "
+            f"{episode.end.round} instructions, score {episode.end.score:.3f}\n"
+        )
     if not (args.csv or args.gif or args.text):
         require_extra("play")
         from architect_builder.play.replay import ReplayWindow

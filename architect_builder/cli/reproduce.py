@@ -11,7 +11,10 @@ from architect_builder.cli.sweeps import Workers, sweeping
 
 @dataclass(frozen=True)
 class Arguments:
-    """Run the experiments of the PACE paper, and write each figure with its data. Run it again to go on where it stopped."""
+    """Run the experiments of the PACE paper, and write each figure with its data.
+
+    Run it again to go on where it stopped.
+    """
 
     experiment: Positional[tuple[str, ...]] = ()
     """figure3 to figure10, collisions or languages. By default, all."""
@@ -33,4 +36,7 @@ def main(arguments: list[str]) -> None:
         rows = reproduce(sweep, names, (2 if args.quick else 16) if args.seeds is None else args.seeds)
     if rows:
         say_table(HEADER, rows)
-    say(f"Figures and data are in {out}." + (" Quick runs are too short for these verdicts to mean anything." if args.quick else ""))
+    say(
+        f"Figures and data are in {out}."
+        + (" Quick runs are too short for these verdicts to mean anything." if args.quick else "")
+    )

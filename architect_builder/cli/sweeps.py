@@ -23,7 +23,9 @@ class Workers:
 def sweeping(out: Path, workers: Workers, quick: bool = False) -> Iterator[Sweep]:
     with progress_bar() as update:
         sweep = Sweep(out, quick, workers.workers, workers.ray)
-        sweep.progress = lambda done, total, job, error: update(done / total, f"{done}/{total} {job.directory}{' FAILED' if error else ''}")
+        sweep.progress = lambda done, total, job, error: update(
+            done / total, f"{done}/{total} {job.directory}{' FAILED' if error else ''}"
+        )
         yield sweep
     for directory, error in sweep.failures.items():
         complain(f"failed: {directory}: {error}")

@@ -22,7 +22,10 @@ class Output:
     out: Path | None = None
     """The run directory. By default a new one under runs/. An earlier run is never overwritten."""
     resume: bool = False
-    """Go on from the last checkpoint, with the options that the run began with. Without --out, that of the latest run."""
+    """Go on from the last checkpoint, with the options that the run began with.
+
+    Without --out, that of the latest run.
+    """
     seeds: int | None = None
     """Train this many seeds from --seed on, side by side, each in a directory of its own under --out."""
     quick: bool = False
@@ -42,7 +45,9 @@ def main(arguments: list[str]) -> int:
     if output.quick:
         _, _, method, _ = read(defaults=(Output(), Setup(), form(**form.quick), Workers()))
     task_name = re.sub(r"[^\w-]+", "_", Path(setup.task).stem)[:60]
-    usual = numbered_paths(Path("runs") / f"{name}-{task_name}-seed{setup.seed}{f'x{output.seeds}' if output.seeds else ''}")
+    usual = numbered_paths(
+        Path("runs") / f"{name}-{task_name}-seed{setup.seed}{f'x{output.seeds}' if output.seeds else ''}"
+    )
     out = output.out or usual[-2 if output.resume and len(usual) > 1 else -1]
     first, task = out if output.seeds is None else out / f"seed{setup.seed}", None
     if output.resume and (first / CONFIG).exists():
@@ -55,7 +60,10 @@ def main(arguments: list[str]) -> int:
         if method.extra:
             require_extra(method.extra)
         task, seeds = task or setup.load_task(), range(setup.seed, setup.seed + check_int("seeds", output.seeds, 1))
-        jobs = [Job(out / f"seed{seed}", partial(train_job, name, method, replace(setup, seed=seed), task, pictures=True)) for seed in seeds]
+        jobs = [
+            Job(out / f"seed{seed}", partial(train_job, name, method, replace(setup, seed=seed), task, pictures=True))
+            for seed in seeds
+        ]
         return _train_many(jobs, out, output.resume, workers)
     if workers.ray:
         raise InputError("--ray needs --seeds, since a single run trains in this process")
@@ -70,7 +78,7 @@ def _train_one(name: str, method: Method, setup: Setup, out: Path, resume: bool)
             update(row["progress"], f"{scores}, {row['library_size']} entries, {row['interactions']:,} interactions")
 
         run = run_training(name, method, setup, out, resume=resume, listener=show)
-    say_scores(run.summary, f"{name} on {run.task.name}, test scenes. It was given {method.supervision}.")
+    say_scores([run.summary])
     say(f"Saved in {out}: see curves.png, lexicon.png and before-after.gif there.")
     return 0
 
@@ -82,6 +90,9 @@ def _train_many(jobs: list[Job], out: Path, resume: bool, workers: Workers) -> i
         sweep.run(jobs)
     summaries = [Run(job.directory).summary for job in jobs if job.done]
     estimates = {key: mean(summary[key] for summary in summaries) for key in (*CURVES, "interactions", "cpu_seconds")}
-    rows = [(key, estimate and format(estimate, ",.0f" if key == "interactions" else ".3f")) for key, estimate in estimates.items()]
+    rows = [
+        (key, estimate and format(estimate, ",.0f" if key == "interactions" else ".3f"))
+        for key, estimate in estimates.items()
+    ]
     say_table(["", "mean [95% interval]"], rows, f"Test scenes, over {len(summaries)} seeds. Saved in {out}.")
     return int(bool(sweep.failures))

@@ -13,7 +13,19 @@ from gymnasium import spaces
 from architect_builder.envs.libraries import Libraries
 from architect_builder.errors import InputError, check_choice, reading
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Layout, Library, Role, Rules, Task, View, load_task
+from architect_builder.game import (
+    ARCHITECT,
+    BUILDER,
+    Game,
+    GameState,
+    Layout,
+    Library,
+    Role,
+    Rules,
+    Task,
+    View,
+    load_task,
+)
 from architect_builder.game.board import pack
 from architect_builder.game.observation import MOST_ROUNDS_SHOWN
 from architect_builder.render import draw_view, view_text
@@ -63,7 +75,9 @@ class Base:
         check_choice("render_mode", o.render_mode, [*RENDER_MODES, None])
         self.render_mode = o.render_mode
         self.rules = Rules(**{name: value for name, value in given.items() if name in RULE_OPTIONS})
-        self.task = load_task(o.task, width=o.width, height=o.height, shapes_per_scene=o.shapes_per_scene, task_seed=o.task_seed)
+        self.task = load_task(
+            o.task, width=o.width, height=o.height, shapes_per_scene=o.shapes_per_scene, task_seed=o.task_seed
+        )
         self.scenes = self.task.split(o.split)
         may_grow = not isinstance(o.split, str) or o.split == "train"
         self._libraries = Libraries(self.task, self.rules, o.library, o.capacity, o.grow_every, o.grow_from, may_grow)
@@ -83,7 +97,7 @@ class Base:
     def _answers_in_cells(self, role: Role) -> bool:
         return role == BUILDER and self.rules.builder_actions == "cells"
 
-    def _observation_box(self) -> spaces.Box:
+    def _observation_box(self) -> Any:
         high = np.ones(self.layout.size, np.int8)
         high[-1] = MOST_ROUNDS_SHOWN
         return spaces.Box(np.zeros_like(high), high, dtype=np.int8)
@@ -105,12 +119,16 @@ class Base:
     def _bad_action(self, role: Role, action: object) -> InputError:
         shown = " ".join(repr(action).split())[:60]
         form = f"slot * {self.layout.cells} + cell"
-        return InputError(f"the {role}'s action must be a whole number from 0 to {self._actions - 1} ({form}), not {shown}")
+        return InputError(
+            f"the {role}'s action must be a whole number from 0 to {self._actions - 1} ({form}), not {shown}"
+        )
 
     def _checked_grids(self, grids: Any, shape: tuple[int, ...]) -> Any:
         grids = np.asarray(grids)
         if grids.shape != shape or not ((grids == 0) | (grids == 1)).all():
-            raise InputError(f"with builder_actions='cells' the builder's action must be 0s and 1s in an array of shape {shape}")
+            raise InputError(
+                f"with builder_actions='cells' the builder's action must be 0s and 1s in an array of shape {shape}"
+            )
         return grids
 
     def _asked_state(self, options: Mapping[str, Any] | None, game: Game) -> GameState | None:

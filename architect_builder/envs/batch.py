@@ -18,7 +18,7 @@ ALL = slice(None)
 
 
 def count_cells(grids: Array) -> Array:
-    return np.add.reduce(np.bitwise_count(grids), 0, np.int16)  # type: ignore[no-any-return]
+    return np.add.reduce(np.bitwise_count(grids), 0, np.int16)
 
 
 def to_ints(grids: Array) -> list[int]:
@@ -43,7 +43,7 @@ class Batch:
         self.done = np.zeros(count, bool)
         self.games: dict[int, Game] = {}
         self._newest = -1
-        tracked = {ARCHITECT, BUILDER} if self.board.support else set(masked)
+        tracked: set[Role] = {ARCHITECT, BUILDER} if self.board.support else set(masked)
         if rules.vocabulary == "free":
             tracked.discard(ARCHITECT)
         if rules.builder_actions == "cells":
@@ -159,7 +159,7 @@ class Batch:
         solved = self.distance == 0
         self.round += 1
         self.done = solved | (self.round >= self.max_rounds)
-        return self.rules.pay(before - self.distance, self.goal_cells.astype(float), solved)  # type: ignore[no-any-return]
+        return self.rules.pay(before - self.distance, self.goal_cells.astype(float), solved)
 
     def observe(self, role: Role, rows: Rows = ALL) -> NDArray[np.int8]:
         """What a seat sees on its turn, or at the end. Shape (episodes, layout.size)."""

@@ -31,7 +31,11 @@ class Host(Base):
     _ticket: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "next_watcher": None, "_watcher": None}  # a copy must not write into the original's transcript
+        return {
+            **self.__dict__,
+            "next_watcher": None,
+            "_watcher": None,
+        }  # a copy must not write into the original's transcript
 
     @property
     def game_state(self) -> GameState:
@@ -58,7 +62,9 @@ class Host(Base):
         return int(chance.next_ticket(ticket))
 
     def _begin(self, ticket: int, game: Game, options: Mapping[str, Any] | None) -> GameState:
-        state = self._asked_state(options, game) or GameState.start(game, self.scenes[chance.draw_scene(ticket, len(self.scenes))])
+        state = self._asked_state(options, game) or GameState.start(
+            game, self.scenes[chance.draw_scene(ticket, len(self.scenes))]
+        )
         self._ticket, self._state, self._watcher = ticket, state, self.next_watcher
         if self._watcher:
             self._watcher.began(state)
@@ -95,7 +101,11 @@ class Host(Base):
             self._watcher.ended(state)
 
     def _mask(self, view: View) -> Any:
-        return None if view.role == BUILDER and self.rules.builder_actions == "cells" else unpack(view.legal(), self._actions)
+        return (
+            None
+            if view.role == BUILDER and self.rules.builder_actions == "cells"
+            else unpack(view.legal(), self._actions)
+        )
 
     def _info(self, state: GameState, view: View) -> dict[str, Any]:
         info: dict[str, Any] = {"instructions": state.round, "library_size": view.moves.size}

@@ -17,7 +17,9 @@ CACHE_BYTES = 128_000_000
 
 def _effects(moves: Moves, grids: list[int]) -> Array:
     """`Moves.effects_of` for each grid. Shape (grids, 1 + layers, 64-bit words)."""
-    return to_words(map(moves.effects_of, grids), moves.stride * (1 + moves.layers)).reshape(len(grids), 1 + moves.layers, -1)
+    return to_words(map(moves.effects_of, grids), moves.stride * (1 + moves.layers)).reshape(
+        len(grids), 1 + moves.layers, -1
+    )
 
 
 class _Tables:
@@ -37,8 +39,12 @@ class _Tables:
             new = np.unique(actions[self.index.take(actions) < 0])
             start, self.used = self.used, self.used + len(new)
             if self.used > len(self.known):
-                self.known = np.concatenate([self.known[:start], np.empty((self.used + len(new), *self.known.shape[1:]), np.uint64)])
-            self.known[start : self.used] = _effects(self.moves, [self.builder.stamps[action] for action in new.tolist()])
+                self.known = np.concatenate(
+                    [self.known[:start], np.empty((self.used + len(new), *self.known.shape[1:]), np.uint64)]
+                )
+            self.known[start : self.used] = _effects(
+                self.moves, [self.builder.stamps[action] for action in new.tolist()]
+            )
             self.index[new] = np.arange(start, self.used)
             index = self.index.take(actions)
         return self.known.take(index, 0)

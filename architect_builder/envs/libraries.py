@@ -16,7 +16,14 @@ class Libraries:
     """Each seat's library, and the count of solved episodes that makes it grow."""
 
     def __init__(
-        self, task: Task, rules: Rules, library: str | PathLike | Library, capacity: int | None, grow_every: int, grow_from: int, may_grow: bool
+        self,
+        task: Task,
+        rules: Rules,
+        library: str | PathLike | Library,
+        capacity: int | None,
+        grow_every: int,
+        grow_from: int,
+        may_grow: bool,
     ) -> None:
         self._task, self._rules = task, rules
         self._every = check_int("grow_every", grow_every, 1)
@@ -43,7 +50,9 @@ class Libraries:
         if not isinstance(library, Library):
             raise InputError(f"expected a Library, not {type(library).__name__}")
         if library.capacity != self.capacity:
-            raise InputError(f"the library's capacity is {library.capacity}, but the environment's is {self.capacity!r}")
+            raise InputError(
+                f"the library's capacity is {library.capacity}, but the environment's is {self.capacity!r}"
+            )
         return library
 
     def set(self, library: Library, role: Role | None) -> None:

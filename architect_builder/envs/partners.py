@@ -36,5 +36,7 @@ def _load(partner: Any, seat: Role) -> Agent:
 
         return Run(partner).agent(seat)
     if isinstance(partner, type) or not isinstance(partner, Agent):
-        raise InputError(f"a partner is an agent (an object with reset and act), a run directory, or a list of them; not {partner!r}")
+        raise InputError(
+            f"a partner is an agent (an object with reset and act), a run directory, or a list of them; not {partner!r}"
+        )
     return partner

@@ -38,7 +38,9 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         self.observation_space = self._observation_box()
         self.action_space = self._action_space_of(role)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
         ticket = self._next_ticket(seed)
         if seed is not None:
             super().reset(seed=int(seed))
@@ -50,15 +52,18 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             seat_agent(partner, view.moves, view.scene)
         if state.turn == self._other:
             state, _ = self._partner_moves(state)
-        self._stopped_at_once = state.turn is None
-        return self._observe(state)
+        self._stopped_at_once = state.turn is None  # a reset cannot report the end, so the next step does
+        observation, info = self._observe(state)
+        if self._stopped_at_once:
+            del info["is_success"], info["score"]
+        return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         state, action = self._state, self._checked(self.role, action)
         if state is None or state.turn is None:
             if state is None or not self._stopped_at_once:
                 raise InputError(NOT_STARTED)
-            self._stopped_at_once, reward = False, 0.0  # a reset cannot report the end, so this step does
+            self._stopped_at_once, reward = False, 0.0
         elif self.role == ARCHITECT:
             state, reward = self._partner_moves(self._speak(state, action))
         else:
@@ -72,7 +77,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         """The legal actions, as sb3-contrib asks for them."""
         if (mask := self._mask(self.view(self.role))) is None:
             raise InputError(NO_MASK)
-        return mask.view(np.bool_)  # type: ignore[no-any-return]
+        return mask.view(np.bool_)
 
     def _partner_moves(self, state: GameState) -> tuple[GameState, float]:
         view = state.view(self._other)
@@ -82,7 +87,9 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
                 return self._stop(state), 0.0
             action = self._checked(view.role, action)
         elif view.scene is None:
-            action = builder_move(view.moves, view.built, view.word, view.pointer, self.rules.builder_actions == "cells")
+            action = builder_move(
+                view.moves, view.built, view.word, view.pointer, self.rules.builder_actions == "cells"
+            )
         else:
             action = architect_move(view.moves, view.scene.goal, view.built)
         return self._build(state, action) if view.role == BUILDER else (self._speak(state, action), 0.0)

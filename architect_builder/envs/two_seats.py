@@ -64,7 +64,10 @@ class _TwoSeats(Host):
     def _infos(self, state: GameState) -> dict[str, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        return {ARCHITECT_0: self._info(state, state.view(ARCHITECT)), BUILDER_0: self._info(state, state.view(BUILDER))}
+        return {
+            ARCHITECT_0: self._info(state, state.view(ARCHITECT)),
+            BUILDER_0: self._info(state, state.view(BUILDER)),
+        }
 
 
 class ArchitectBuilderAEC(_TwoSeats, AECEnv[str, Any, Any]):
@@ -110,18 +113,25 @@ class ArchitectBuilderAEC(_TwoSeats, AECEnv[str, Any, Any]):
 
 
 class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
-    """Turns alternate, and the idle seat's action is ignored. `max_cycles` truncates an episode after that many steps."""
+    """Turns alternate, and the idle seat's action is ignored.
+
+    `max_cycles` truncates an episode after that many steps.
+    """
 
     metadata = METADATA
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[dict[str, Any], dict[str, Any]]:
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
         state = self._restart(seed, options)
         self._steps = 0
         if state.done:
             self.agents = []
         return {agent: self.observe(agent) for agent in ROLE_OF}, self._infos(state)
 
-    def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]:
+    def step(
+        self, actions: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, Any]]:
         if not self.agents or self._state is None:
             raise InputError(NOT_STARTED)
         mover = ARCHITECT_0 if self._state.turn == ARCHITECT else BUILDER_0
@@ -138,4 +148,10 @@ class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
         if state.done or cut:
             self.agents = []
         observations, both = {agent: self.observe(agent) for agent in ROLE_OF}, ROLE_OF
-        return observations, dict.fromkeys(both, reward), dict.fromkeys(both, state.done), dict.fromkeys(both, cut), self._infos(state)
+        return (
+            observations,
+            dict.fromkeys(both, reward),
+            dict.fromkeys(both, state.done),
+            dict.fromkeys(both, cut),
+            self._infos(state),
+        )

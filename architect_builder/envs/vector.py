@@ -52,9 +52,13 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         self._partners = load_partners(partner, self._other)
         self._configure(agreed_options(self._partners, options), ["role", "partner", "masks", "autoreset_mode"])
         check_choice("masks", masks, (True, False))
-        check_choice("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode])
+        check_choice(
+            "autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
+        )
         self._masks = masks and not self._answers_in_cells(role)
-        most = MAX_VECTOR_BYTES // (self.layout.size + (self._actions if masks or self._partners or self.task.board.support else 0))
+        most = MAX_VECTOR_BYTES // (
+            self.layout.size + (self._actions if masks or self._partners or self.task.board.support else 0)
+        )
         self.num_envs = count = check_int("num_envs", num_envs, 1, most)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": FPS, "autoreset_mode": self.autoreset_mode}
@@ -65,7 +69,9 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         masked = {seat for seat, wanted in ((role, masks), (self._other, self._partners)) if wanted}
         self._batch = Batch(count, self.layout, self.rules, masked)
         self._tickets = np.frombuffer(secrets.token_bytes(8 * count), np.uint64).copy()
-        self._asked: dict[int, tuple[int, Scene]] = {}  # for each copy, the last scene a reset asked for, and its ticket
+        self._asked: dict[
+            int, tuple[int, Scene]
+        ] = {}  # for each copy, the last scene a reset asked for, and its ticket
         self._copies: dict[tuple[int, int], Agent] = {}
         self._seated: dict[int, Agent] = {}
         self._ended = np.zeros(count, bool)  # the end was reported, and no reset has followed
@@ -88,7 +94,9 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             raise InputError(NOT_STARTED)
         return [self._batch.state(row, self._scene(row), self.role) for row in range(self.num_envs)]
 
-    def reset(self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
         """Reset every copy, or those marked in `options["reset_mask"]`. A "scene" or "state" applies to all of them."""
         count = self.num_envs
         marked = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
@@ -102,7 +110,9 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             super().reset(seed=int(seed))
         asked = self._asked_state(options, self._libraries.game())
         if asked and (asked.turn, self.role) == (BUILDER, ARCHITECT):
-            raise InputError("a vector environment of architects restores only states in which it is the architect's turn")
+            raise InputError(
+                "a vector environment of architects restores only states in which it is the architect's turn"
+            )
         rows = np.flatnonzero(marked)
         for row in rows.tolist():
             self._asked.pop(row, None)
@@ -112,14 +122,16 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         self._started = True
         if self.role == BUILDER and not (asked and asked.turn == BUILDER):
             self._architects_move(marked & ~self._batch.done)
-        return self._observe(self._ended)
+        return self._observe(marked, self._ended & marked)
 
     def _begin(self, rows: NDArray[np.intp], asked: GameState | None = None, whole: bool = False) -> None:
         """Start new episodes: drawn ones, or else `asked`, which keeps its own libraries if `whole`."""
         self._tickets[rows] = tickets = chance.next_ticket(self._tickets[rows])
         self._ended[rows] = False
         if asked:
-            self._asked.update((row, (ticket, asked.scene)) for row, ticket in zip(rows.tolist(), tickets.tolist(), strict=True))
+            self._asked.update(
+                (row, (ticket, asked.scene)) for row, ticket in zip(rows.tolist(), tickets.tolist(), strict=True)
+            )
         if not self._partners:
             self._start(rows, self._libraries.game(), asked, whole)
             return
@@ -131,14 +143,20 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
                 if (row, number) not in self._copies:
                     self._copies[row, number] = copy.deepcopy(partner)
                 self._seated[row] = self._copies[row, number]
-                seat_agent(self._seated[row], game.moves(self._other), self._scene(row) if self._other == ARCHITECT else None)
+                seat_agent(
+                    self._seated[row], game.moves(self._other), self._scene(row) if self._other == ARCHITECT else None
+                )
 
     def _start(self, rows: NDArray[np.intp], game: Game, asked: GameState | None, whole: bool) -> Game:
         if asked:
             self._batch.restore(rows, asked if whole else asked._replace(game=game))
             return asked.game if whole else game
         indices = chance.draw_scene(self._tickets[rows], len(self.scenes)).view(np.int64)
-        goals, cells = self._goals_of(indices.tolist()) if self._goals is None else (part.take(indices, -1) for part in self._goals)
+        goals, cells = (
+            self._goals_of(indices.tolist())
+            if self._goals is None
+            else (part.take(indices, -1) for part in self._goals)
+        )
         self._batch.start(rows, game, goals, cells)
         return game
 
@@ -164,13 +182,16 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         self._ended = terminated.copy()
         final: dict[str, Any] = {}
         if mode is AutoresetMode.SAME_STEP and len(rows := terminated.nonzero()[0]):
-            final = {"final_obs": np.zeros(self.observation_space.shape or (), np.int8), "final_info": self._info(terminated, terminated)}
+            final = {
+                "final_obs": np.zeros(self.observation_space.shape or (), np.int8),
+                "final_info": self._info(terminated, terminated),
+            }
             final["final_obs"][rows] = batch.observe(self.role, rows)
             final["_final_obs"], final["_final_info"] = terminated.copy(), terminated.copy()
             self._begin(rows)
             if self.role == BUILDER:
                 self._architects_move(terminated)
-        observations, info = self._observe(self._ended)
+        observations, info = self._observe(np.ones(self.num_envs, bool), self._ended)
         return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
 
     def _checked_actions(self, actions: Any) -> Array:
@@ -180,7 +201,9 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             return np.packbits(grids, 1, "little").view(np.uint64).T
         actions = np.asarray(actions)
         if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
-            raise InputError(f"actions must be {self.num_envs} whole numbers, not an array of {actions.dtype} with shape {actions.shape}")
+            raise InputError(
+                f"actions must be {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}"
+            )
         whole: Array = actions.astype(np.int64, order="C", copy=False)
         if whole.view(np.uint64).max() >= self._actions:
             raise self._bad_action(self.role, int(actions[whole.view(np.uint64).argmax()]))
@@ -197,18 +220,25 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         batch, rules, cells = self._batch, self.rules, self.layout.cells
         literal = not self._partners and rules.pointer and rules.builder_actions == "library"
         if literal and not rules.noise and all(game.architect is game.builder for game in batch.games.values()):
-            return batch.place(actions, ~over)  # the builder does what it is told, and the same moves are legal for both
+            return batch.place(
+                actions, ~over
+            )  # the builder does what it is told, and the same moves are legal for both
         self._speak(actions, ~over)
         if literal:
             return batch.build(np.maximum(batch.heard, 0) * cells + actions % cells)
         in_cells = rules.builder_actions == "cells"
         if self._partners:
-            answers = [self._checked(BUILDER, answer) if row else 0 for row, answer in zip(~over, self._ask_partners(~over), strict=True)]
+            answers = [
+                self._checked(BUILDER, answer) if row else 0
+                for row, answer in zip(~over, self._ask_partners(~over), strict=True)
+            ]
         else:
             words = [None if word < 0 else word for word in batch.heard.tolist()]
             pointers = (actions % cells).tolist() if rules.pointer else [None] * self.num_envs
             seen = zip(batch.game_of_each(), to_ints(batch.built), words, pointers, strict=True)
-            answers = [builder_move(game.builder, built, word, pointer, in_cells) for game, built, word, pointer in seen]
+            answers = [
+                builder_move(game.builder, built, word, pointer, in_cells) for game, built, word, pointer in seen
+            ]
         return batch.build(self.task.board.words(answers) if in_cells else np.array(answers))
 
     def _architects_move(self, speaking: Array) -> None:
@@ -219,14 +249,20 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             batch.done, speaking = batch.done | stopping, speaking & ~stopping
             actions[speaking] = [self._checked(ARCHITECT, action) for action in said if action is not None]
         else:
-            seen = zip(batch.version[rows].tolist(), to_ints(batch.goal[:, rows]), to_ints(batch.built[:, rows]), strict=True)
-            actions[rows] = [architect_move(batch.games[version].architect, goal, built) for version, goal, built in seen]
+            seen = zip(
+                batch.version[rows].tolist(), to_ints(batch.goal[:, rows]), to_ints(batch.built[:, rows]), strict=True
+            )
+            actions[rows] = [
+                architect_move(batch.games[version].architect, goal, built) for version, goal, built in seen
+            ]
         self._speak(actions, speaking)
 
     def _ask_partners(self, asked: Array) -> list[Any]:
         observations = self._batch.observe(self._other)
         masks: Any = [None] * self.num_envs if self._answers_in_cells(self._other) else self._batch.masks(self._other)
-        return [self._seated[row].act(observations[row], masks[row]) if asked[row] else None for row in range(self.num_envs)]
+        return [
+            self._seated[row].act(observations[row], masks[row]) if asked[row] else None for row in range(self.num_envs)
+        ]
 
     def _info(self, present: Array, ended: Array) -> dict[str, Any]:
         """Gymnasium's form: beside each key, `_key` marks the copies that have it."""
@@ -244,19 +280,24 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             "_score": ended.copy(),
         }
 
-    def _observe(self, ended: Array) -> tuple[Array, dict[str, Any]]:
+    def _observe(self, present: Array, ended: Array) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        everyone = np.ones(self.num_envs, bool)
-        info = self._info(everyone, ended)
+        info = self._info(present, ended)
         if self._masks:
-            info["action_mask"], info["_action_mask"] = self._batch.masks(self.role), everyone
+            info["action_mask"], info["_action_mask"] = self._batch.masks(self.role), present.copy()
         return self._batch.observe(self.role), info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, of shape (num_envs, actions)."""
         if not self._masks or not self._started:
-            raise InputError(NO_MASK if self._answers_in_cells(self.role) else NOT_STARTED if self._masks else "masks=False keeps no masks")
+            raise InputError(
+                NO_MASK
+                if self._answers_in_cells(self.role)
+                else NOT_STARTED
+                if self._masks
+                else "masks=False keeps no masks"
+            )
         return self._batch.masks(self.role).view(np.bool_)
 
     def render(self) -> Any:

@@ -2,7 +2,15 @@
 
 from architect_builder.evaluation.episode import Episode, Round
 from architect_builder.evaluation.evaluator import Evaluation, evaluate, evaluate_run
-from architect_builder.evaluation.language import kind_shares, measure_language, mutual_information, topographic_similarity, word_collisions, word_effects, word_entropy
+from architect_builder.evaluation.language import (
+    kind_shares,
+    measure_language,
+    mutual_information,
+    topographic_similarity,
+    word_collisions,
+    word_effects,
+    word_entropy,
+)
 from architect_builder.evaluation.lives import Life, entry_lives
 from architect_builder.evaluation.match import Match, play_episode
 from architect_builder.evaluation.probes import cross_play, interactions_to_learn, scrambling_cost
@@ -10,8 +18,8 @@ from architect_builder.evaluation.protocol import play_study, study_rows, study_
 from architect_builder.evaluation.transcript import Recorder, read_transcript, record, transcript_rows
 
 __all__ = [
-    "Episode", "Evaluation", "Life", "Match", "Recorder", "Round", "cross_play", "entry_lives", "evaluate", "evaluate_run",
-    "interactions_to_learn", "kind_shares", "measure_language", "mutual_information", "play_episode", "play_study",
-    "read_transcript", "record", "scrambling_cost", "study_rows", "study_scenes", "topographic_similarity",
-    "transcript_rows", "word_collisions", "word_effects", "word_entropy",
+    "Episode", "Evaluation", "Life", "Match", "Recorder", "Round", "cross_play", "entry_lives", "evaluate",
+    "evaluate_run", "interactions_to_learn", "kind_shares", "measure_language", "mutual_information", "play_episode",
+    "play_study", "read_transcript", "record", "scrambling_cost", "study_rows", "study_scenes",
+    "topographic_similarity", "transcript_rows", "word_collisions", "word_effects", "word_entropy",
 ]  # fmt: skip

@@ -49,7 +49,9 @@ class Round(NamedTuple):
     def target(self) -> int | None:
         """The correct next grid, if the intent is known."""
         moves = self.spoken.game.architect
-        return None if self.intent is None else self.spoken.built | moves.stamps[self.intent * moves.cells + self.pointer]
+        return (
+            None if self.intent is None else self.spoken.built | moves.stamps[self.intent * moves.cells + self.pointer]
+        )
 
     @property
     def placed_an_entry(self) -> bool:
@@ -60,7 +62,10 @@ class Round(NamedTuple):
 
 @dataclass
 class Episode:
-    """The rounds played from `start`. `end` is the last state reached; unless it is `done`, the episode was cut short."""
+    """The rounds played from `start`.
+
+    `end` is the last state reached; unless it is `done`, the episode was cut short.
+    """
 
     start: GameState
     end: GameState

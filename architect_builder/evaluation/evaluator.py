@@ -96,18 +96,30 @@ def evaluate(
     if len(scenes) > check_int("most_scenes", most_scenes, 1):
         scenes = [scenes[index] for index in random.Random(seed).sample(range(len(scenes)), most_scenes)]
     record(env, transcript, players={ARCHITECT: type(architect).__name__, BUILDER: type(builder).__name__})
-    episodes = [play_episode(env, architect, builder, scene=scene.name, seed=seed + i) for i, scene in enumerate(scenes)]
+    episodes = [
+        play_episode(env, architect, builder, scene=scene.name, seed=seed + i) for i, scene in enumerate(scenes)
+    ]
     rounds = [r for episode in episodes for r in episode.rounds]
 
     accuracy = None
     if rounds and all(r.intent is not None for r in rounds):
         record(env, None)
-        accuracy = fmean([right for i, s in enumerate(scenes) for right in _from_correct_grids(Match(env, architect, builder), s, seed + i)])
+        accuracy = fmean(
+            [
+                right
+                for i, s in enumerate(scenes)
+                for right in _from_correct_grids(Match(env, architect, builder), s, seed + i)
+            ]
+        )
     library, instructions = episodes[-1].start.game.architect.library, len(rounds) / len(episodes)
     bound = proven = None
     if with_frontier and rounds and all(r.placed_an_entry for r in rounds):
         bound, proven = _frontier(env.task, len(library), scenes)
-    scripted = [role for role, agent in ((ARCHITECT, architect), (BUILDER, builder)) if isinstance(agent, ScriptedArchitect | ScriptedBuilder)]
+    scripted = [
+        role
+        for role, agent in ((ARCHITECT, architect), (BUILDER, builder))
+        if isinstance(agent, ScriptedArchitect | ScriptedBuilder)
+    ]
     evaluation = Evaluation(
         instructions=instructions,
         scene_accuracy=fmean(episode.end.solved for episode in episodes),
@@ -152,13 +164,18 @@ def _from_correct_grids(match: Match, scene: Scene, seed: int) -> list[bool]:
 
 
 def _frontier(task: Task, size: int, scenes: Sequence[Scene]) -> tuple[float | None, bool | None]:
-    if count_placements(Counter(shape.blocks for scene in scenes for shape in scene.shapes), "contiguous") > MAX_PLACEMENTS:
+    if (
+        count_placements(Counter(shape.blocks for scene in scenes for shape in scene.shapes), "contiguous")
+        > MAX_PLACEMENTS
+    ):
         return None, None
     (point,) = frontier(task, [size], scenes=scenes, time_limit=FRONTIER_SECONDS).points
     return point.lower_bound, point.proven
 
 
-def evaluate_run(run: Run | PathLike, *, architect: Agent | None = None, builder: Agent | None = None, **options: Any) -> Evaluation:
+def evaluate_run(
+    run: Run | PathLike, *, architect: Agent | None = None, builder: Agent | None = None, **options: Any
+) -> Evaluation:
     """Evaluate a saved run on its own task, over a clean channel. Either seat may be given to another agent."""
     run = run if isinstance(run, Run) else Run(run)
     options = run.env_options(**{"noise": 0.0, "supervision": run.method.supervision, **options})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from PIL import Image as PIL
 from PIL import ImageDraw, ImageFont
@@ -13,17 +14,31 @@ from architect_builder.evaluation.episode import Episode
 from architect_builder.files import PathLike, write_bytes
 from architect_builder.render import draw_scene, paint, word_colour, word_name
 from architect_builder.render.pixels import INK, PAPER, Image, side_by_side
+from architect_builder.render.text import font_file
 
 MOST_FRAMES = 2000
 CAPTION = 34
 
 
-def draw_progress(episode: Episode, rounds: int, scale: int, *, pointer: int | None = None, mistakes: bool = True) -> Image:
+def draw_progress(
+    episode: Episode, rounds: int, scale: int, *, pointer: int | None = None, mistakes: bool = True
+) -> Image:
     """The grid after so many rounds. With `mistakes`, which tell of the goal, wrong cells are crossed."""
     played = episode.rounds[:rounds]
     built = played[-1].after.built if played else episode.start.built
     pieces = [(episode.start.built & built, INK), *((r.placed & built, word_colour(r.heard or 0)) for r in played)]
-    return paint(episode.start.game.board, pieces, scale, crosses=built & ~episode.start.scene.goal if mistakes else 0, pointer=pointer)
+    return paint(
+        episode.start.game.board,
+        pieces,
+        scale,
+        crosses=built & ~episode.start.scene.goal if mistakes else 0,
+        pointer=pointer,
+    )
+
+
+@cache
+def _font() -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font_file(), 15)
 
 
 def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
@@ -31,12 +46,20 @@ def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
     last = episode.rounds[rounds - 1] if rounds else None
     over = rounds == len(episode.rounds)
     built = draw_progress(episode, rounds, scale, pointer=None if over or last is None else last.pointer)
-    grids = PIL.fromarray(side_by_side(draw_scene(episode.start.game.board, episode.start.scene, scale), built, scale // 2))
+    grids = PIL.fromarray(
+        side_by_side(draw_scene(episode.start.game.board, episode.start.scene, scale), built, scale // 2)
+    )
     frame = PIL.new("RGB", (grids.width + scale, grids.height + 2 * CAPTION), PAPER)
     frame.paste(grids, (scale // 2, CAPTION))
-    caption = f"{rounds} instructions, score {episode.end.score:.2f}" if over else f'{rounds}: "{word_name(last.word)}"' if last else ""
+    caption = (
+        f"{rounds} instructions, score {episode.end.score:.2f}"
+        if over
+        else f'{rounds}: "{word_name(last.word)}"'
+        if last
+        else ""
+    )
     for text, y in ((title, CAPTION // 2), (caption, frame.height - CAPTION // 2)):
-        ImageDraw.Draw(frame).text((frame.width // 2, y), text, INK, ImageFont.load_default(17), "mm")
+        ImageDraw.Draw(frame).text((frame.width // 2, y), text, INK, _font(), "mm")
     return frame
 
 
@@ -45,12 +68,17 @@ def write_gif(path: PathLike, reels: Iterable[Sequence[tuple[str, Episode]]], sc
     reels = list(reels)
     lengths = [1 + max(len(episode.rounds) for _, episode in reel) for reel in reels]
     if not 0 < sum(lengths) <= MOST_FRAMES:
-        raise InputError(f"a GIF holds 1 to {MOST_FRAMES:,} frames, and this would have {sum(lengths):,}; choose one with --episode")
+        raise InputError(
+            f"a GIF holds 1 to {MOST_FRAMES:,} frames, and this would have {sum(lengths):,}; choose one with --episode"
+        )
     frames, durations = [], []
     for reel, length in zip(reels, lengths, strict=True):
         frames += [[_frame(episode, rounds, title, scale) for title, episode in reel] for rounds in range(length)]
         durations += [600] * (length - 1) + [2200]
-    size = max(sum(part.width for part in parts) for parts in frames), max(part.height for parts in frames for part in parts)
+    size = (
+        max(sum(part.width for part in parts) for parts in frames),
+        max(part.height for parts in frames for part in parts),
+    )
     sheets = [PIL.new("RGB", size, PAPER) for _ in frames]
     for sheet, parts in zip(sheets, frames, strict=True):
         for number, part in enumerate(parts):

@@ -61,7 +61,8 @@ def collision_share(words: Sequence[int]) -> float:
 
 
 def topographic_similarity(episodes: Iterable[Episode]) -> float | None:
-    """Spearman's correlation, over pairs of scenes, between how far apart their goals are and how far apart their words.
+    """Spearman's correlation, over pairs of scenes, between how far apart their goals are and how far apart their
+    words.
 
     Goals differ by the number of positions that hold different shapes, and word sequences by their edit distance.
     The first 200 distinct scenes are compared. None if either distance never varies.
@@ -69,7 +70,9 @@ def topographic_similarity(episodes: Iterable[Episode]) -> float | None:
     from scipy.stats import spearmanr
 
     latest = {episode.start.scene.name: episode for episode in episodes}
-    scenes = [(e.start.scene.shapes, [r.word for r in e.rounds]) for e in itertools.islice(latest.values(), MOST_COMPARED)]
+    scenes = [
+        (e.start.scene.shapes, [r.word for r in e.rounds]) for e in itertools.islice(latest.values(), MOST_COMPARED)
+    ]
     pairs = list(itertools.combinations(scenes, 2))
     goals = [sum(x != y for x, y in itertools.zip_longest(a[0], b[0])) for a, b in pairs]
     words = [_edit_distance(a[1], b[1]) for a, b in pairs]
@@ -86,7 +89,9 @@ def _edit_distance(a: Sequence[int], b: Sequence[int]) -> int:
 
 
 def word_effects(episodes: Iterable[Episode]) -> dict[int, tuple[int, dict[tuple[int, int], float]]]:
-    """For each word heard: how many times, and how often the builder then added each cell, as (dx, dy) from the pointer."""
+    """For each word heard: how many times, and how often the builder then added each cell, as (dx, dy) from the
+    pointer.
+    """
     placed: dict[int, list[Cells]] = {}
     for r in _rounds(episodes):
         if r.heard is not None:
@@ -108,7 +113,9 @@ def whole_shapes(task: Task) -> set[Cells]:
 
 def kind_shares(episodes: Iterable[Episode]) -> dict[str, float]:
     """The shares of instructions that mean a single block, a whole shape of their scene, or anything else."""
-    kinds = Counter(kind_of(meaning(r), {shape.entry.cells for shape in r.spoken.scene.shapes}) for r in _rounds(episodes))
+    kinds = Counter(
+        kind_of(meaning(r), {shape.entry.cells for shape in r.spoken.scene.shapes}) for r in _rounds(episodes)
+    )
     return {kind: kinds[kind] / max(1, kinds.total()) for kind in KINDS}
 
 

@@ -57,7 +57,13 @@ class Match:
 
 
 def play_episode(
-    env: ArchitectBuilderAEC, architect: Agent, builder: Agent, *, scene: str | None = None, seed: int | None = None, learn: bool = False
+    env: ArchitectBuilderAEC,
+    architect: Agent,
+    builder: Agent,
+    *,
+    scene: str | None = None,
+    seed: int | None = None,
+    learn: bool = False,
 ) -> Episode:
     """Play one episode, each agent with its own library if it has one. With `learn`, they learn from it afterwards."""
     match = Match(env, architect, builder, learn=learn)

@@ -16,18 +16,29 @@ from architect_builder.runs import Run
 
 def scrambling_cost(architect: Agent, builder: Agent, **options: Any) -> float:
     """How far scene accuracy falls when every word is replaced by a random one. Takes the options of `evaluate`."""
-    clean, scrambled = (evaluate(architect, builder, **{**options, "noise": noise, "with_frontier": False}) for noise in (0.0, 1.0))
+    clean, scrambled = (
+        evaluate(architect, builder, **{**options, "noise": noise, "with_frontier": False}) for noise in (0.0, 1.0)
+    )
     return clean.scene_accuracy - scrambled.scene_accuracy
 
 
 def cross_play(runs: Sequence[Run]) -> list[list[float]]:
     """Test scene accuracy of every run's architect (rows) with every run's builder (columns)."""
     for run in runs:
-        if (run.task.hash, run.capacity, run.setup.pointer) != (runs[0].task.hash, runs[0].capacity, runs[0].setup.pointer):
-            raise InputError(f"{run.path} and {runs[0].path} differ in task, capacity or pointer, so they cannot play together")
+        if (run.task.hash, run.capacity, run.setup.pointer) != (
+            runs[0].task.hash,
+            runs[0].capacity,
+            runs[0].setup.pointer,
+        ):
+            raise InputError(
+                f"{run.path} and {runs[0].path} differ in task, capacity or pointer, so they cannot play together"
+            )
     builders = [run.agent(BUILDER) for run in runs]
     architects = [(run, run.agent(ARCHITECT)) for run in runs]
-    return [[evaluate_run(run, architect=a, builder=b, with_frontier=False).scene_accuracy for b in builders] for run, a in architects]
+    return [
+        [evaluate_run(run, architect=a, builder=b, with_frontier=False).scene_accuracy for b in builders]
+        for run, a in architects
+    ]
 
 
 def interactions_to_learn(

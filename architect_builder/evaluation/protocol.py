@@ -29,9 +29,16 @@ HUMANS = {
 
 
 def study_scenes(seed: int = 0) -> list[tuple[int, str]]:
-    """(repetition, scene name) for the 12 trials: each repetition has the 3 pairs of towers, in shuffled order and sides."""
-    rng, pairs = random.Random(seed), list(itertools.combinations([shape.name for shape in load_task("towers").shapes], 2))
-    return [(n, "+".join(rng.sample(pair, 2))) for n in range(1, REPETITIONS + 1) for pair in rng.sample(pairs, len(pairs))]
+    """(repetition, scene name) for the 12 trials: each repetition has the 3 pairs of towers, in shuffled order and
+    sides.
+    """
+    rng, pairs = (
+        random.Random(seed),
+        list(itertools.combinations([shape.name for shape in load_task("towers").shapes], 2)),
+    )
+    return [
+        (n, "+".join(rng.sample(pair, 2))) for n in range(1, REPETITIONS + 1) for pair in rng.sample(pairs, len(pairs))
+    ]
 
 
 def play_study(architect: Agent, builder: Agent, seed: int = 0, *, transcript: PathLike | None = None) -> list[Episode]:
@@ -46,7 +53,9 @@ def play_study(architect: Agent, builder: Agent, seed: int = 0, *, transcript: P
 
 
 def study_rows(episodes: Iterable[Episode]) -> list[dict[str, Any]]:
-    """For each repetition of one pair: its mean `instructions`, `score`, and share of `whole_towers` among instructions."""
+    """For each repetition of one pair: its mean `instructions`, `score`, and share of `whole_towers` among
+    instructions.
+    """
     trials: dict[int, list[Episode]] = {}
     for episode in episodes:
         if episode.end.done and episode.metadata.get("repetition") in range(1, REPETITIONS + 1):

@@ -20,6 +20,7 @@ from architect_builder.game import ARCHITECT, BUILDER, ROLES, Game, GameState, c
 FORMAT = 1
 LINE_START = b'{"type": "'
 FOREVER = 1e12
+TURNS: dict[str, list[str | None]] = {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}
 
 
 class Recorder:
@@ -32,7 +33,12 @@ class Recorder:
         episode: The latest episode.
     """
 
-    def __init__(self, path: PathLike | None = None, players: Mapping[str, str] | None = None, metadata: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        players: Mapping[str, str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
         self.path = None if path is None else Path(path)
         self.players, self.metadata = dict(players or {}), dict(metadata or {})
         self.architect: Agent | None = None
@@ -60,7 +66,9 @@ class Recorder:
         self._id, self._intent, self._thought = secrets.token_hex(6), None, 0.0
         if self.path is not None:
             now = datetime.now(UTC).isoformat(timespec="milliseconds")
-            self._write("start", format=FORMAT, time=now, players=self.players, metadata=self.metadata, state=state.to_json())
+            self._write(
+                "start", format=FORMAT, time=now, players=self.players, metadata=self.metadata, state=state.to_json()
+            )
         self.restart_clock()
 
     def spoke(self, state: GameState) -> None:
@@ -75,7 +83,9 @@ class Recorder:
         self.episode.end = state
         if self.path is not None:
             answer = list(cells_of(action)) if state.game.rules.builder_actions == "cells" else action
-            self._write("build", action=answer, placed=list(cells_of(done.placed)), reward=reward, seconds=done.seconds[1])
+            self._write(
+                "build", action=answer, placed=list(cells_of(done.placed)), reward=reward, seconds=done.seconds[1]
+            )
 
     def note(self, key: str, value: Any) -> None:
         """Add to the metadata of the latest episode, even after it has ended."""
@@ -167,11 +177,13 @@ class _Replay:
             episode.metadata.update(line["metadata"])
             return
         state, cells = episode.end, episode.end.game.board.cells
-        if state.turn not in {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}[kind]:
+        if state.turn not in TURNS[kind]:
             raise InputError(f"a {kind!r} line is out of turn")
         if kind == "say":
             library = state.game.architect.library
-            action = check_int("word", line["word"], 0, library.capacity - 1) * cells + check_int("pointer", line["pointer"], 0, cells - 1)
+            action = check_int("word", line["word"], 0, library.capacity - 1) * cells + check_int(
+                "pointer", line["pointer"], 0, cells - 1
+            )
             heard = None if line["heard"] is None else check_int("heard", line["heard"], 0, library.capacity - 1)
             intent = None if line["intent"] is None else check_int("intent", line["intent"], 0, len(library) - 1)
             episode.end = state.speak(action, heard)
@@ -207,14 +219,30 @@ def transcript_rows(episodes: Iterable[Episode]) -> list[dict[str, Any]]:
     rows = []
     for number, episode in enumerate(episodes, 1):
         game, end = episode.start.game, episode.end
-        shared = {"episode": number, "scene": end.scene.name, **{role: episode.players.get(role) for role in ROLES}}
+        shared = {
+            "episode": number,
+            "scene": end.scene.name,
+            **{str(role): episode.players.get(role) for role in ROLES},
+        }
         outcome = {"finished": end.done, "instructions": end.round, "is_success": end.solved, "score": end.score}
         metadata = {f"metadata_{key}": value for key, value in episode.metadata.items()}
         for r in episode.rounds:
             x, y = game.board.xy(r.pointer)
-            said = {"round": r.after.round, "word": r.word, "heard": r.heard, "pointer_x": x, "pointer_y": y, "intent": r.intent}
+            said = {
+                "round": r.after.round,
+                "word": r.word,
+                "heard": r.heard,
+                "pointer_x": x,
+                "pointer_y": y,
+                "intent": r.intent,
+            }
             name = None if r.intent is None else game.architect.library[r.intent].name
-            did = {"cells_placed": r.placed.bit_count(), "as_intended": None if r.target is None else r.target == r.after.built}
+            did = {
+                "cells_placed": r.placed.bit_count(),
+                "as_intended": None if r.target is None else r.target == r.after.built,
+            }
             times = {"architect_seconds": r.seconds[0], "builder_seconds": r.seconds[1]}
-            rows.append({**shared, **said, "intent_name": name, **did, "reward": r.reward, **times, **outcome, **metadata})
+            rows.append(
+                {**shared, **said, "intent_name": name, **did, "reward": r.reward, **times, **outcome, **metadata}
+            )
     return rows

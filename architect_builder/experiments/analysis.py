@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from architect_builder.errors import InputError, require_extra
-from architect_builder.evaluation import Episode, Life, cross_play, entry_lives, evaluate_run, interactions_to_learn, measure_language, read_transcript, scrambling_cost
+from architect_builder.evaluation import (
+    Episode,
+    Life,
+    cross_play,
+    entry_lives,
+    evaluate_run,
+    interactions_to_learn,
+    measure_language,
+    read_transcript,
+    scrambling_cost,
+)
 from architect_builder.experiments.pictures import draw_cross_play, draw_lexicon, draw_lives
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER
@@ -25,24 +35,39 @@ def lives_of(run: Run, final: Sequence[Episode]) -> list[Life]:
 
 
 def life_rows(lives: Sequence[Life]) -> list[dict[str, Any]]:
-    return [{**vars(life), "entry": shape_text(life.entry.blocks).replace("\n", "/"), "blocks": len(life.entry)} for life in lives]
+    return [
+        {**vars(life), "entry": shape_text(life.entry.blocks).replace("\n", "/"), "blocks": len(life.entry)}
+        for life in lives
+    ]
 
 
 def measure_run(run: Run, episodes: Sequence[Episode], newcomer: bool = True) -> dict[str, Any]:
-    """The measures of its test `episodes`, and those that need the agents. The newcomer is a fresh pace-plus builder."""
+    """The measures of its test `episodes`, and those that need the agents.
+
+    The newcomer is a fresh pace-plus builder.
+    """
     options, architect = run.env_options(noise=0.0), run.agent(ARCHITECT)
-    measures = {**measure_language(episodes), "scrambling_cost": scrambling_cost(architect, run.agent(BUILDER), **options)}
+    measures = {
+        **measure_language(episodes),
+        "scrambling_cost": scrambling_cost(architect, run.agent(BUILDER), **options),
+    }
     if newcomer and all(r.intent is not None for episode in episodes for r in episode.rounds):
         require_extra("pace")
         from architect_builder.pace.builder import PaceBuilder
 
-        fresh = PaceBuilder(run.task.board, run.capacity, PacePlus(lesson=20), run.setup.seed, pointer=run.setup.pointer)
-        measures["newcomer_interactions"] = interactions_to_learn(architect, fresh, most=MOST_INTERACTIONS, seed=run.setup.seed, **options)
+        fresh = PaceBuilder(
+            run.task.board, run.capacity, PacePlus(lesson=20), run.setup.seed, pointer=run.setup.pointer
+        )
+        measures["newcomer_interactions"] = interactions_to_learn(
+            architect, fresh, most=MOST_INTERACTIONS, seed=run.setup.seed, **options
+        )
     return measures
 
 
 def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> list[dict[str, Any]]:
-    """Measure each run or transcript and write its pictures under `out`; with several runs of one game, their cross-play too."""
+    """Measure each run or transcript and write its pictures under `out`; with several runs of one game, their cross-
+    play too.
+    """
     runs = {number: Run(source) for number, source in enumerate(sources, 1) if source.is_dir()}
     rows = []
     for number, source in enumerate(sources, 1):
@@ -50,7 +75,13 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> list[d
         episodes = evaluate_run(run, with_frontier=False).episodes if run else read_transcript(source)
         if not any(episode.rounds for episode in episodes):
             raise InputError(f"{source} holds no instruction to analyse")
-        rows.append({"number": number, "source": str(source), **(measure_run(run, episodes, newcomer) if run else measure_language(episodes))})
+        rows.append(
+            {
+                "number": number,
+                "source": str(source),
+                **(measure_run(run, episodes, newcomer) if run else measure_language(episodes)),
+            }
+        )
         lives = lives_of(run, episodes) if run else entry_lives(episodes)
         out.mkdir(parents=True, exist_ok=True)
         draw_lexicon(out / f"{number}-lexicon.png", episodes)
@@ -58,12 +89,17 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> list[d
         write_csv(out / f"{number}-entries.csv", life_rows(lives))
     write_csv(out / "measures.csv", rows)
     if len(runs) > 1 and len({(run.task.hash, run.capacity, run.setup.pointer) for run in runs.values()}) == 1:
-        write_cross_play(out / "cross-play", list(runs.values()), [f"{number} {run.method_name}" for number, run in runs.items()])
+        write_cross_play(
+            out / "cross-play", list(runs.values()), [f"{number} {run.method_name}" for number, run in runs.items()]
+        )
     return rows
 
 
 def write_cross_play(stem: Path, runs: Sequence[Run], names: Sequence[str]) -> list[list[float]]:
     matrix = cross_play(runs)
     draw_cross_play(stem.with_suffix(".png"), matrix, names)
-    write_csv(stem.with_suffix(".csv"), [{"architect": a, **dict(zip(names, row, strict=True))} for a, row in zip(names, matrix, strict=True)])
+    write_csv(
+        stem.with_suffix(".csv"),
+        [{"architect": a, **dict(zip(names, row, strict=True))} for a, row in zip(names, matrix, strict=True)],
+    )
     return matrix

@@ -33,15 +33,23 @@ class Result(NamedTuple):
     estimates: dict[str, Estimate | None]
 
     def rank(self) -> tuple[float, float]:
-        accuracy, instructions = (getattr(self.estimates[name], "value", 0.0) for name in ("scene_accuracy", "instructions"))
+        accuracy, instructions = (
+            getattr(self.estimates[name], "value", 0.0) for name in ("scene_accuracy", "instructions")
+        )
         return -round(accuracy / LIKE_ACCURACY), instructions
 
     def cells(self) -> list[str]:
         def cell(estimate: Estimate | None, spec: str) -> str:
             partial = estimate and estimate.seeds < len(self.summaries)
-            return "n/a" if estimate is None else f"{estimate:{spec}}" + (f" ({estimate.seeds} seeds)" if partial else "")
+            return (
+                "n/a" if estimate is None else f"{estimate:{spec}}" + (f" ({estimate.seeds} seeds)" if partial else "")
+            )
 
-        return [self.group.label, str(len(self.summaries)), *(cell(self.estimates[name], spec) for name, (_, spec) in COLUMNS.items())]
+        return [
+            self.group.label,
+            str(len(self.summaries)),
+            *(cell(self.estimates[name], spec) for name, (_, spec) in COLUMNS.items()),
+        ]
 
 
 HEADER = ["Method", "Seeds", *(title for title, _ in COLUMNS.values())]
@@ -50,9 +58,12 @@ HEADER = ["Method", "Seeds", *(title for title, _ in COLUMNS.values())]
 def track_title(track: dict[str, Any]) -> str:
     options = track["options"]
     rules = [f"{options['capacity']} words", f"{options['vocabulary']} vocabulary"]
-    rules += ["builder answers in cells"] * (options["builder_actions"] == "cells") + ["no pointer"] * (not options["pointer"])
+    rules += ["builder answers in cells"] * (options["builder_actions"] == "cells") + ["no pointer"] * (
+        not options["pointer"]
+    )
     rules += [f"noise {track['training_noise']:g} in training"] * bool(track["training_noise"])
-    return f"{track['task']} ({track['task_hash'][:6]}); given {track['supervision']}; partner: {track['partner']}; {', '.join(rules)}"
+    task = f"{track['task']} ({track['task_hash'][:6]})"
+    return f"{task}; given {track['supervision']}; partner: {track['partner']}; {', '.join(rules)}"
 
 
 def ranked(groups: Sequence[Group], means: bool = False) -> dict[str, list[Result]]:
@@ -69,25 +80,40 @@ def ranked(groups: Sequence[Group], means: bool = False) -> dict[str, list[Resul
 def write_report(sweep: Sweep, name: str, groups: Sequence[Group], means: bool = False) -> dict[str, list[Result]]:
     """Write `name`.md, .csv (a row for each run), .json and .png under the sweep's directory."""
     tracks, statistic = ranked(groups, means), "means" if means else "interquartile means"
-    text = f"Test scenes: {statistic} over seeds, with 95% bootstrap intervals. Compare methods only within a table. {CAVEAT}\n"
+    text = f"Test scenes: {statistic} over seeds, with 95% bootstrap intervals. "
+    text += f"Compare methods only within a table. {CAVEAT}\n"
     for title, results in tracks.items():
         text += f"\n**{markdown_text(title)}**\n\n{markdown_table(HEADER, [result.cells() for result in results])}"
     if sweep.failures:
-        text += "\n" + markdown_table(["Failed run", "Error"], [(path.relative_to(sweep.out), error) for path, error in sweep.failures.items()])
+        text += "\n" + markdown_table(
+            ["Failed run", "Error"], [(path.relative_to(sweep.out), error) for path, error in sweep.failures.items()]
+        )
     every = [(title, result) for title, results in tracks.items() for result in results]
     rows = [
-        {"variant": result.group.label, "track": title, **{key: value for key, value in summary.items() if key not in ("track", "format")}}
+        {
+            "variant": result.group.label,
+            "track": title,
+            **{key: value for key, value in summary.items() if key not in ("track", "format")},
+        }
         for title, result in every
         for summary in result.summaries
     ]
     entries = [
-        {"variant": r.group.label, "track": r.track, **{k: e and e._asdict() for k, e in r.estimates.items()}, "runs": r.summaries} for _, r in every
+        {
+            "variant": r.group.label,
+            "track": r.track,
+            **{k: e and e._asdict() for k, e in r.estimates.items()},
+            "runs": r.summaries,
+        }
+        for _, r in every
     ]
     sweep.out.mkdir(parents=True, exist_ok=True)
     write_bytes(sweep.out / f"{name}.md", text.encode())
     write_csv(sweep.out / f"{name}.csv", rows)
     failures = {str(path.relative_to(sweep.out)): error for path, error in sweep.failures.items()}
-    write_json(sweep.out / f"{name}.json", {"format": FORMAT, "statistic": statistic, "results": entries, "failures": failures})
+    write_json(
+        sweep.out / f"{name}.json", {"format": FORMAT, "statistic": statistic, "results": entries, "failures": failures}
+    )
     _draw_curves(sweep, name, tracks)
     return tracks
 
@@ -95,8 +121,15 @@ def write_report(sweep: Sweep, name: str, groups: Sequence[Group], means: bool =
 def _draw_curves(sweep: Sweep, name: str, tracks: dict[str, list[Result]]) -> None:
     from architect_builder.experiments.plotting import figure, on_one_axis, plot_band
 
-    logs = {title: {r.group.label: [run.metrics for run in r.group.runs] for r in results} for title, results in tracks.items()}
-    logs = {title: drawn for title, by_label in logs.items() if (drawn := {k: runs for k, runs in by_label.items() if all(runs)})}
+    logs = {
+        title: {r.group.label: [run.metrics for run in r.group.runs] for r in results}
+        for title, results in tracks.items()
+    }
+    logs = {
+        title: drawn
+        for title, by_label in logs.items()
+        if (drawn := {k: runs for k, runs in by_label.items() if all(runs)})
+    }
     with figure(sweep.out / f"{name}.png", 2, max(1, len(logs)), (5.5, 3)) as axes:
         for (title, by_label), accuracy, length in zip(logs.items(), axes[::2], axes[1::2], strict=False):
             for one, metric in ((accuracy, "scene_accuracy"), (length, "instructions")):

@@ -24,8 +24,14 @@ MOST_PICTURES = 200
 def draw_run(run: Run, evaluation: Evaluation) -> None:
     """The learning curves, the lexicon, and a test scene at the first report and at the end."""
     rows = run.metrics
-    panels = {"instructions a scene": ["instructions"], "accuracy": ["scene_accuracy", "instruction_accuracy"], "entries": ["library_size", "entries_used"]}
-    with figure(run.path / CURVES, 3, size=(3.8, 3), title=f"{run.method_name} on {run.task.name}, test scenes") as all_axes:
+    panels = {
+        "instructions a scene": ["instructions"],
+        "accuracy": ["scene_accuracy", "instruction_accuracy"],
+        "entries": ["library_size", "entries_used"],
+    }
+    with figure(
+        run.path / CURVES, 3, size=(3.8, 3), title=f"{run.method_name} on {run.task.name}, test scenes"
+    ) as all_axes:
         for axes, (title, names) in zip(all_axes, panels.items(), strict=True):
             for name in names:
                 values = np.array([row[name] for row in rows], float)
@@ -35,14 +41,21 @@ def draw_run(run: Run, evaluation: Evaluation) -> None:
                 axes.legend()
     draw_lexicon(run.path / LEXICON, evaluation.episodes)
     first = read_transcript(run.path / FIRST_TRANSCRIPT) if rows else []
-    shown = sorted(range(len(evaluation.episodes)), key=lambda i: len(evaluation.episodes[i].rounds))[len(evaluation.episodes) // 2]
-    write_gif(run.path / FILM, [[*(("before", episode) for episode in first[shown : shown + 1]), ("after", evaluation.episodes[shown])]])
+    shown = sorted(range(len(evaluation.episodes)), key=lambda i: len(evaluation.episodes[i].rounds))[
+        len(evaluation.episodes) // 2
+    ]
+    write_gif(
+        run.path / FILM,
+        [[*(("before", episode) for episode in first[shown : shown + 1]), ("after", evaluation.episodes[shown])]],
+    )
 
 
 def draw_lexicon(path: Path, episodes: Sequence[Episode]) -> None:
     """What each word makes the builder do. A cell is as strong as it is often added, and a dot marks the pointer."""
     effects = word_effects(episodes)
-    pictures = [(f"{word_name(word)} ({word})\nheard {count}", _heat(cells, word)) for word, (count, cells) in effects.items()]
+    pictures = [
+        (f"{word_name(word)} ({word})\nheard {count}", _heat(cells, word)) for word, (count, cells) in effects.items()
+    ]
     gallery(path, pictures[:MOST_PICTURES], "What each word makes the builder add, from the pointer")
 
 
@@ -58,24 +71,37 @@ def _heat(cells: dict[tuple[int, int], float], word: int, scale: int = 12) -> Im
 
 
 def draw_lives(path: Path, lives: Sequence[Life]) -> None:
-    pictures = [(f"{life.proposed}: {life.fate}", draw_entry(life.entry, 12, GREEN if life.fate == "adopted" else FAINT)) for life in lives]
+    pictures = [
+        (f"{life.proposed}: {life.fate}", draw_entry(life.entry, 12, GREEN if life.fate == "adopted" else FAINT))
+        for life in lives
+    ]
     gallery(path, pictures[:MOST_PICTURES], "Each entry, when it was proposed, and its fate")
 
 
 def draw_shapes(path: Path, task: Task) -> None:
     shown = task.shapes[:MOST_PICTURES]
-    title = f"{task.name}: {len(task.shapes)} shapes" + (f", the first {len(shown)} shown" if len(shown) < len(task.shapes) else "")
+    title = f"{task.name}: {len(task.shapes)} shapes" + (
+        f", the first {len(shown)} shown" if len(shown) < len(task.shapes) else ""
+    )
     gallery(path, [(shape.name, draw_entry(shape.entry, 12, BLUE)) for shape in shown], title)
 
 
 def draw_frontier(path: Path, frontier: Frontier) -> None:
     points = sorted(frontier.points, key=lambda point: point.size)
     sizes, bounds = [point.size for point in points], [point.lower_bound for point in points]
-    with figure(path, size=(5.5, 3.8), title=f"The frontier of {frontier.task}: {frontier.candidates} blocks of single shapes") as (axes,):
+    with figure(
+        path, size=(5.5, 3.8), title=f"The frontier of {frontier.task}: {frontier.candidates} blocks of single shapes"
+    ) as (axes,):
         axes.plot(sizes, [point.instructions for point in points], marker=".", label="best library found")
         axes.fill_between(sizes, 0, bounds, color="0.9", label="out of reach, unless entries span or re-tile shapes")
         if open_points := [point for point in points if not point.proven]:
-            axes.scatter([p.size for p in open_points], [p.instructions for p in open_points], marker="x", color="k", label="not proven")
+            axes.scatter(
+                [p.size for p in open_points],
+                [p.instructions for p in open_points],
+                marker="x",
+                color="k",
+                label="not proven",
+            )
         axes.set(xlabel="library size", ylabel="instructions a scene", ylim=(0, None))
         axes.legend()
 

@@ -34,7 +34,9 @@ STYLE: Any = {
 
 
 @contextmanager
-def figure(path: Path, columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.2, 3.2), title: str = "") -> Iterator[list[Axes]]:
+def figure(
+    path: Path, columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.2, 3.2), title: str = ""
+) -> Iterator[list[Axes]]:
     """A grid of axes, each `size` inches, saved to `path` afterwards."""
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
@@ -62,7 +64,10 @@ def on_one_axis(curves: Sequence[tuple[Sequence[float], Sequence[float]]], point
 
 
 def gallery(path: Path, pictures: Sequence[tuple[str, Image]], title: str, columns: int = 10) -> None:
-    """Captioned pictures in a grid, all at one scale. They are drawn as one image, which is far quicker than an axes each."""
+    """Captioned pictures in a grid, all at one scale.
+
+    They are drawn as one image, which is far quicker than an axes each.
+    """
     columns = max(1, min(columns, len(pictures)))
     rows = max(1, math.ceil(len(pictures) / columns))
     lines = 1 + max((caption.count("\n") for caption, _ in pictures), default=0)

@@ -12,7 +12,15 @@ class Preset(NamedTuple):
 
 
 _GAMES = ["", ":noise=0.1", ":capacity=8", ":capacity=12", ":capacity=20", ":pointer=false"]
-_WITHOUT = ["relative=false", "fresh_words=false", "reparse=false", "replace=false", "rehearsals=0", "optimism=0", "epsilon=0.1"]
+_WITHOUT = [
+    "relative=false",
+    "fresh_words=false",
+    "reparse=false",
+    "replace=false",
+    "rehearsals=0",
+    "optimism=0",
+    "epsilon=0.1",
+]
 _NOISY_WITHOUT = ["relative=false", "rehearsals=0", "optimism=0", "alpha=0.5"]
 _SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
 _SYNTHESIS = ["reinforce", "alphazero", "value-iteration", "policy-iteration"]
@@ -31,7 +39,9 @@ PRESETS = {
         ],
         5,
     ),
-    "pace": Preset(["pace-greedy", "pace-primitives", *(name + game for game in _GAMES for name in ("pace", "pace-plus"))], 16),
+    "pace": Preset(
+        ["pace-greedy", "pace-primitives", *(name + game for game in _GAMES for name in ("pace", "pace-plus"))], 16
+    ),
     "ablation": Preset(
         [
             *("pace-plus", *(f"pace-plus:{change}" for change in _WITHOUT)),

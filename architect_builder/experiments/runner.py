@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import queue
@@ -11,16 +12,21 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 from architect_builder.errors import InputError, check_int, require_extra
 from architect_builder.files import write_bytes
 from architect_builder.runs.run import SUMMARY
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-LOCAL_RAY = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # the second keeps Ray on loopback
+LOCAL_RAY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+}  # the second keeps Ray on loopback
+QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 RETRIES = 2
 
 
@@ -71,18 +77,6 @@ def _attempt(work: Callable[[Path], object], directory: Path) -> str | None:
     return None
 
 
-@contextmanager
-def _environment(values: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            del os.environ[name]
-            os.environ.update({} if value is None else {name: value})
-
-
 def _end_with(lifeline: Any) -> None:
     """In a worker: leave Ctrl-C to the driver, and exit once it closes `lifeline` or dies."""
 
@@ -100,16 +94,18 @@ def _on_processes(jobs: list[Job], workers: int) -> Iterator[Outcome]:
     lifeline, held = context.Pipe(duplex=False)
     waiting = [(job, RETRIES) for job in reversed(jobs)]
 
+    def report(*outcome: Any) -> None:
+        ended.put(outcome)
+
     def new_pool() -> ProcessPoolExecutor:
         return ProcessPoolExecutor(1, context, _end_with, (lifeline,))
 
-    with _environment(ONE_THREAD), lifeline, held:
+    with mock.patch.dict(os.environ, ONE_THREAD), lifeline, held:
         pools, left = [new_pool() for _ in range(min(workers, len(jobs)))], len(jobs)
         while left:
             while pools and waiting:
                 pool, (job, retries) = pools.pop(), waiting.pop()
-                started = pool, job, retries
-                pool.submit(_attempt, job.work, job.directory).add_done_callback(lambda future, s=started: ended.put((*s, future)))  # type: ignore[misc]
+                pool.submit(_attempt, job.work, job.directory).add_done_callback(partial(report, pool, job, retries))
             pool, job, retries, future = ended.get()
             died = isinstance(future.exception(), BrokenProcessPool)
             pools.append(new_pool() if died else pool)
@@ -117,7 +113,14 @@ def _on_processes(jobs: list[Job], workers: int) -> Iterator[Outcome]:
                 waiting.append((job, retries - 1))
             else:
                 left -= 1
-                yield job, "its process died" if died else _describe(future.exception()) if future.exception() else future.result()
+                yield (
+                    job,
+                    "its process died"
+                    if died
+                    else _describe(future.exception())
+                    if future.exception()
+                    else future.result(),
+                )
         for pool in pools:
             pool.shutdown()
 
@@ -126,21 +129,34 @@ def _attempt_remotely(work: Callable[[Path], object]) -> str | dict[str, bytes]:
     """The error, or every file that the job wrote. So workers need no disk in common with the driver."""
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        return _attempt(work, root) or {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob('*') if path.is_file()}
+        return _attempt(work, root) or {
+            path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()
+        }
+
+
+def _start_local_ray(cpus: int) -> None:
+    """Ray runs its dashboard's process even with the dashboard and usage reporting off, and that process asks cloud
+    metadata services where it is. No option prevents this, so the process is never started.
+    """
+    import ray
+
+    with mock.patch("ray._private.node.Node.start_api_server"):
+        ray.init("local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1", **QUIET)
 
 
 def _on_ray(jobs: list[Job], workers: int, address: str) -> Iterator[Outcome]:
     require_extra("ray")
-    with _environment(LOCAL_RAY | ONE_THREAD if address == "local" else {}):
+    with mock.patch.dict(os.environ, LOCAL_RAY | ONE_THREAD if address == "local" else {}):
         import ray
 
-        local: dict[str, Any] = {"num_cpus": workers, "include_dashboard": False, "_node_ip_address": "127.0.0.1"}
         try:
-            ray.init(address, log_to_driver=False, logging_level="ERROR", **(local if address == "local" else {}))
+            _start_local_ray(workers) if address == "local" else ray.init(address, **QUIET)
         except (ConnectionError, ValueError) as error:
             raise InputError(f"cannot reach Ray at {address!r}: {_describe(error)}") from None
         try:
-            remote = ray.remote(num_cpus=1, max_retries=RETRIES, runtime_env={"env_vars": ONE_THREAD})(_attempt_remotely)
+            remote = ray.remote(num_cpus=1, max_retries=RETRIES, runtime_env={"env_vars": ONE_THREAD})(
+                _attempt_remotely
+            )
             running = {remote.remote(job.work): job for job in jobs}
             while running:
                 (reference,), _ = ray.wait(list(running))

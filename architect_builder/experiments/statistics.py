@@ -30,7 +30,9 @@ def band(samples: Any, statistic: Callable[..., Any] = np.mean) -> tuple[Any, An
     value = statistic(samples, axis=0)
     if len(samples) < 2 or (samples == samples[0]).all():
         return value, value, value
-    interval = bootstrap((samples,), statistic, n_resamples=2000, batch=250, method="percentile", rng=0).confidence_interval
+    interval = bootstrap(
+        (samples,), statistic, n_resamples=2000, batch=250, method="percentile", rng=0
+    ).confidence_interval
     return value, interval.low, interval.high
 
 

@@ -35,29 +35,50 @@ def _play(method: Pace, seed: int, directory: Path) -> None:
     write_json(directory / SUMMARY, {"format": FORMAT, "repetitions": study_rows(episodes)})
 
 
-def run_study(sweep: Sweep, variants: Sequence[str], seeds: int, transcripts: Sequence[Path] = ()) -> tuple[list[str], list[list[str]]]:
-    """Play the study with PACE variants, add people's `transcripts`, and write study.md, .csv and .png. Returns the table."""
+def run_study(
+    sweep: Sweep, variants: Sequence[str], seeds: int, transcripts: Sequence[Path] = ()
+) -> tuple[list[str], list[list[str]]]:
+    """Play the study with PACE variants, add people's `transcripts`, and write study.md, .csv and .png.
+
+    Returns the table.
+    """
     players: dict[str, Pairs] = {"transcripts": [_rows_of(path) for path in transcripts]} if transcripts else {}
     jobs = {}
     for variant in variants:
         name, method, setup = sweep.settings(variant, "towers")
         if not isinstance(method, Pace) or setup != type(setup)(task="towers"):
-            raise InputError(f"{variant!r} cannot play the study, which needs a PACE method (they learn in live play) and its own game")
+            raise InputError(f"{variant!r} cannot play the study, which takes only PACE methods, and no game options")
         folder = sweep.directory(f"study-{name}", [name, asdict(method)])
-        jobs[variant] = [Job(folder / f"seed{seed}", partial(_play, method, seed)) for seed in range(check_int("seeds", seeds, 1))]
+        jobs[variant] = [
+            Job(folder / f"seed{seed}", partial(_play, method, seed)) for seed in range(check_int("seeds", seeds, 1))
+        ]
     sweep.run([job for group in jobs.values() for job in group])
-    players |= {variant: [_rows_of(job.directory / TRIALS) for job in group if job.done] for variant, group in jobs.items()}
+    players |= {
+        variant: [_rows_of(job.directory / TRIALS) for job in group if job.done] for variant, group in jobs.items()
+    }
     players = {label: pairs for label, pairs in players.items() if pairs}
 
     header = ["Players", "Measure", *(f"Repetition {n}" for n in range(1, 5))]
     table = [["people, 49 pairs", name.capitalize(), *map(str, values)] for name, values in HUMANS.items()]
     for label, pairs in players.items():
         for name, title in MEASURES.items():
-            estimates = (mean(row[name] for rows in pairs for row in rows if row["repetition"] == n) for n in range(1, 5))
-            table.append([f"{label}, {len(pairs)} pairs", title, *("n/a" if e is None else f"{e:.2f}" for e in estimates)])
+            estimates = (
+                mean(row[name] for rows in pairs for row in rows if row["repetition"] == n) for n in range(1, 5)
+            )
+            table.append(
+                [f"{label}, {len(pairs)} pairs", title, *("n/a" if e is None else f"{e:.2f}" for e in estimates)]
+            )
     sweep.out.mkdir(parents=True, exist_ok=True)
-    write_bytes(sweep.out / "study.md", f"Means, with 95% bootstrap intervals. {UNITS}\n\n{markdown_table(header, table)}".encode())
-    tidy = [{"players": label, "pair": i, **row} for label, pairs in players.items() for i, rows in enumerate(pairs) for row in rows]
+    write_bytes(
+        sweep.out / "study.md",
+        f"Means, with 95% bootstrap intervals. {UNITS}\n\n{markdown_table(header, table)}".encode(),
+    )
+    tidy = [
+        {"players": label, "pair": i, **row}
+        for label, pairs in players.items()
+        for i, rows in enumerate(pairs)
+        for row in rows
+    ]
     write_csv(sweep.out / "study.csv", tidy)
     _draw(sweep.out / "study.png", players)
     return header, table
@@ -79,9 +100,16 @@ def _draw(path: Path, players: Mapping[str, Pairs]) -> None:
                 shares = [[row["instructions"] / max(rows[0]["instructions"], 1e-9) for row in rows] for rows in whole]
                 plot_band(decline, repetitions, shares, label, marker=".")
         for name, style in (("words", "k--"), ("messages", "k:")):
-            decline.plot(repetitions, [value / HUMANS[name][0] for value in HUMANS[name]], style, label=f"people's {name}")
+            decline.plot(
+                repetitions, [value / HUMANS[name][0] for value in HUMANS[name]], style, label=f"people's {name}"
+            )
         score.plot(repetitions, HUMANS["score"], "k--", label="people")
-        titles = "instructions a scene", "length, as a share of repetition 1", "score (F1)", "share of whole-tower references"
+        titles = (
+            "instructions a scene",
+            "length, as a share of repetition 1",
+            "score (F1)",
+            "share of whole-tower references",
+        )
         for axes, title in zip((count, decline, score, towers), titles, strict=True):
             axes.set(title=title, xlabel="repetition", xticks=repetitions)
         decline.legend(fontsize=7)

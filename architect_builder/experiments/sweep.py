@@ -14,14 +14,13 @@ from typing import Any
 from architect_builder.errors import InputError, check_int, require_extra
 from architect_builder.experiments.runner import Job, run_jobs
 from architect_builder.experiments.training import split_options, train_job
-from architect_builder.game import Task
 from architect_builder.runs import Method, Run, Setup, find_method
 
 Progress = Callable[[int, int, Job, str | None], None]
 
 
 def parse_variant(text: str) -> tuple[str, dict[str, Any]]:
-    """"pace:noise=0.1,epochs=20" as a method's name and options."""
+    """ "pace:noise=0.1,epochs=20" as a method's name and options."""
     name, _, rest = text.partition(":")
     options = {}
     for item in filter(None, rest.split(",")):
@@ -29,7 +28,9 @@ def parse_variant(text: str) -> tuple[str, dict[str, Any]]:
         if not equals:
             raise InputError(f"{text!r}: write a method's options as in 'pace:noise=0.1,epochs=20'")
         try:
-            options[key.replace("-", "_")] = json.loads({"true": "true", "false": "false", "none": "null"}.get(value.lower(), value))
+            options[key.replace("-", "_")] = json.loads(
+                {"true": "true", "false": "false", "none": "null"}.get(value.lower(), value)
+            )
         except ValueError:
             options[key.replace("-", "_")] = value
     return name.strip(), options
@@ -72,7 +73,9 @@ class Sweep:
         name, options = parse_variant(variant)
         if "seed" in options:
             raise InputError(f"{variant!r}: a sweep sets the seeds itself")
-        method, setup = split_options(name, {"task": task, **(find_method(name).quick if self.quick else {}), **options})
+        method, setup = split_options(
+            name, {"task": task, **(find_method(name).quick if self.quick else {}), **options}
+        )
         if method.extra and self.ray in (None, "local"):
             require_extra(method.extra)
         return name, method, setup
@@ -81,7 +84,10 @@ class Sweep:
         name, method, setup = self.settings(variant, task)
         loaded = setup.load_task()
         folder = self.directory(f"{name}-{loaded.name}", [name, asdict(method), asdict(setup), loaded.hash])
-        work = [partial(train_job, name, method, replace(setup, seed=seed), loaded) for seed in range(check_int("seeds", seeds, 1))]
+        work = [
+            partial(train_job, name, method, replace(setup, seed=seed), loaded)
+            for seed in range(check_int("seeds", seeds, 1))
+        ]
         return Group(variant, [Job(folder / f"seed{seed}", one) for seed, one in enumerate(work)])
 
     def run(self, jobs: Sequence[Job]) -> None:

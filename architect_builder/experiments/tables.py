@@ -8,7 +8,9 @@ from collections.abc import Iterable, Sequence
 
 def markdown_text(text: object) -> str:
     """Text that Markdown shows as it is."""
-    return re.sub(r"[\\`*<>|&~$]|\](?=[(\[])|(?<!\w)_|_(?!\w)", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split()))
+    return re.sub(
+        r"[\\`*<>|&~$]|\](?=[(\[])|(?<!\w)_|_(?!\w)", lambda found: f"&#{ord(found[0])};", " ".join(str(text).split())
+    )
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

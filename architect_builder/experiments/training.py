@@ -27,8 +27,10 @@ def split_options(name: str, options: dict[str, Any]) -> tuple[Method, Setup]:
     method, shared = find_method(name), [field.name for field in fields(Setup)]
     for option in options:
         check_choice("option", option, [*shared, *(field.name for field in fields(method))])
-    given = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
-    return method(**{k: v for k, v in given.items() if k not in shared}), Setup(**{k: v for k, v in given.items() if k in shared})
+    given: dict[str, Any] = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
+    return method(**{k: v for k, v in given.items() if k not in shared}), Setup(
+        **{k: v for k, v in given.items() if k in shared}
+    )
 
 
 def train(method: str, out: PathLike, *, resume: bool = False, pictures: bool = True, **options: Any) -> Run:
@@ -65,7 +67,11 @@ def run_training(
         training = Training(out, _judge)
         training.listeners += [listener] if listener else []
         with _tensorboard(training) if pictures and importlib.util.find_spec("tensorboard") else nullcontext():
-            method.train(training)
+            try:
+                method.train(training)
+            except InputError:
+                training.withdraw()
+                raise
         if training.restore() is None:
             raise InputError(f"the method {name!r} saved nothing; its train must call run.save")
         run = Run(out)

@@ -28,7 +28,9 @@ def lowest_of(bits: int) -> int:
 
 def unpack(bits: int, count: int) -> NDArray[np.int8]:
     """A new array of shape (count,) with a 1 for each set bit."""
-    return np.unpackbits(np.frombuffer(bits.to_bytes((count + 7) >> 3, "little"), np.uint8), None, count, "little").view(np.int8)
+    return np.unpackbits(
+        np.frombuffer(bits.to_bytes((count + 7) >> 3, "little"), np.uint8), None, count, "little"
+    ).view(np.int8)
 
 
 def pack(array: Any) -> int:

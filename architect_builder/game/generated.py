@@ -11,14 +11,18 @@ from architect_builder.game.task import Shape
 WIDTH = 4
 
 
-def generate(seed: int, *, shapes: int, novel: int, parts: int, most_parts: int, height: int) -> tuple[tuple[Shape, ...], tuple[Shape, ...], tuple[Entry, ...]]:
+def generate(
+    seed: int, *, shapes: int, novel: int, parts: int, most_parts: int, height: int
+) -> tuple[tuple[Shape, ...], tuple[Shape, ...], tuple[Entry, ...]]:
     """Shapes, further novel shapes, and the parts of 2 or 3 blocks that all of them are joined from.
 
     A shape is 2 to `most_parts` parts, laid one after another, and fits 4 x `height` cells.
     """
     draw = random.Random(seed).random  # the one stream that Python keeps the same in every version
 
-    def distinct(count: int, pieces: Sequence[Entry], most: int, box: tuple[int, int], taken: Sequence[Entry]) -> list[Entry]:
+    def distinct(
+        count: int, pieces: Sequence[Entry], most: int, box: tuple[int, int], taken: Sequence[Entry]
+    ) -> list[Entry]:
         found: dict[Entry, None] = {}
         while len(found) < count:
             chosen = [pieces[int(draw() * len(pieces))] for _ in range(2 + int(draw() * (most - 1)))]
@@ -36,7 +40,7 @@ def generate(seed: int, *, shapes: int, novel: int, parts: int, most_parts: int,
 
 
 def _join(pieces: list[Entry], box: tuple[int, int], draw: Callable[[], float]) -> Entry | None:
-    """Put each piece at a random place where it touches the others and all fit `box`; None if there is no such place."""
+    """Put each piece at a random place where it touches the others and all fit `box`; None if there is none."""
     blocks, cells = list(pieces[0].blocks), set(pieces[0].cells)
     for piece in pieces[1:]:
         rim = {(x + dx, y + dy) for x, y in cells for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1))} - cells

@@ -32,7 +32,9 @@ class Library:
         if self.entries[:2] != (HORIZONTAL, VERTICAL):
             raise InputError("a library starts with the horizontal block, then the vertical block")
         if len(self.entries) > self.capacity:
-            raise InputError(f"the library is full: {len(self.entries)} entries do not fit its capacity of {self.capacity}")
+            raise InputError(
+                f"the library is full: {len(self.entries)} entries do not fit its capacity of {self.capacity}"
+            )
         slots: dict[Entry, int] = {}
         for slot, entry in enumerate(self.entries):
             if slots.setdefault(entry, slot) != slot:

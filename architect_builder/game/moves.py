@@ -99,7 +99,7 @@ class Moves:
 
     @cached_property
     def effects(self) -> list[int]:
-        """What each built cell does: the actions it blocks, then, `stride` bits apart, those it supports in each layer."""
+        """For each built cell: the actions it blocks, then, `stride` bits apart, those it supports in each layer."""
         effects = [self._join([entry.overlaps[cell] for entry in self._entries]) for cell in range(self.cells)]
         for slot, entry in enumerate(self._entries):
             for layer, (_, anchors) in enumerate(entry.rests, 1):

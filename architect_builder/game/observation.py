@@ -35,7 +35,9 @@ class Layout:
             `word` (..., capacity); `seat` (..., 2); `rounds` (...).
         """
         shape = (*observation.shape[:-1], self.board.height, self.board.width)
-        planes = {name: observation[..., i * self.cells : (i + 1) * self.cells].reshape(shape) for i, name in enumerate(GRIDS)}
+        planes = {
+            name: observation[..., i * self.cells : (i + 1) * self.cells].reshape(shape) for i, name in enumerate(GRIDS)
+        }
         word, seat = observation[..., self.word_at : self.seat_at], observation[..., self.seat_at : -1]
         return {**planes, "word": word, "seat": seat, "rounds": observation[..., -1]}
 
@@ -59,4 +61,9 @@ class Layout:
         bits, cells = pack(observation[: self.seat_at]), self.cells
         grid = (1 << cells) - 1
         word, pointer = bits >> self.word_at, bits >> 3 * cells & grid
-        return bits & grid, bits >> cells & grid, word.bit_length() - 1 if word else None, pointer.bit_length() - 1 if pointer else None
+        return (
+            bits & grid,
+            bits >> cells & grid,
+            word.bit_length() - 1 if word else None,
+            pointer.bit_length() - 1 if pointer else None,
+        )

@@ -74,7 +74,9 @@ class GameState(NamedTuple):
 
     @classmethod
     def start(cls, game: Game, scene: Scene) -> GameState:
-        return _new(cls, (game, scene, game.rules.max_rounds or scene.goal.bit_count() >> 1, 0, 0, ARCHITECT, None, None))
+        return _new(
+            cls, (game, scene, game.rules.max_rounds or scene.goal.bit_count() >> 1, 0, 0, ARCHITECT, None, None)
+        )
 
     @property
     def done(self) -> bool:

@@ -34,7 +34,9 @@ class Shape:
     def __post_init__(self) -> None:
         check_name("a shape's name", self.name)
         if not self.name or "+" in self.name:
-            raise InputError("a shape needs a name, and '+' cannot be in it because it joins the shapes in a scene's name")
+            raise InputError(
+                "a shape needs a name, and '+' cannot be in it because it joins the shapes in a scene's name"
+            )
         check_int("a shape's number of blocks", len(self.blocks), 1, MAX_SHAPE_BLOCKS)
         check_int("a shape's indent", self.indent, 0)
         blocks = Entry(self.blocks).blocks
@@ -73,7 +75,9 @@ class Scene(NamedTuple):
     def of(cls, board: Board, shapes: Sequence[Shape], columns: Sequence[int]) -> Scene:
         scene = cls(tuple(shapes), tuple(columns), 0)
         if not board.holds(scene.blocks) or board.bits(scene.blocks).bit_count() != 2 * len(scene.blocks):
-            raise InputError(f"the shapes of scene {scene.name!r} overlap or leave the {board.width} x {board.height} grid")
+            raise InputError(
+                f"the shapes of scene {scene.name!r} overlap or leave the {board.width} x {board.height} grid"
+            )
         return scene._replace(goal=board.bits(scene.blocks))
 
     @property
@@ -83,7 +87,9 @@ class Scene(NamedTuple):
     @property
     def blocks(self) -> tuple[Block, ...]:
         """The scene's program of single blocks."""
-        return tuple(block.moved(x, 0) for shape, x in zip(self.shapes, self.columns, strict=True) for block in shape.blocks)
+        return tuple(
+            block.moved(x, 0) for shape, x in zip(self.shapes, self.columns, strict=True) for block in shape.blocks
+        )
 
     def to_json(self) -> dict[str, Any]:
         return {"name": self.name, "shapes": [shape.to_json() for shape in self.shapes], "columns": list(self.columns)}
@@ -202,7 +208,16 @@ class Task:
         check_format(data, FORMAT)
         shapes, novel = (tuple(map(Shape.from_json, data[key])) for key in ("shapes", "novel"))
         columns, parts = data["columns"] and tuple(data["columns"]), tuple(map(Entry.from_json, data["parts"]))
-        return cls(data["name"], Board(**data["board"]), shapes, data["shapes_per_scene"], data["capacity"], columns, novel, parts)
+        return cls(
+            data["name"],
+            Board(**data["board"]),
+            shapes,
+            data["shapes_per_scene"],
+            data["capacity"],
+            columns,
+            novel,
+            parts,
+        )
 
 
 def room_for(shapes: Sequence[Shape], shapes_per_scene: int, columns: Sequence[int] | None = None) -> tuple[int, int]:

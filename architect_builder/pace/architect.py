@@ -27,7 +27,14 @@ class PaceArchitect:
         first_programs: By scene name, the programs that it starts from. By default, each scene's own.
     """
 
-    def __init__(self, board: Board, capacity: int, settings: Settings, seed: int = 0, first_programs: Mapping[str, Parts] | None = None) -> None:
+    def __init__(
+        self,
+        board: Board,
+        capacity: int,
+        settings: Settings,
+        seed: int = 0,
+        first_programs: Mapping[str, Parts] | None = None,
+    ) -> None:
         self.board, self.settings, self.first_programs = board, settings, first_programs
         self.options = {"vocabulary": "free"}
         self.rng = np.random.default_rng([seed, 0])
@@ -56,7 +63,9 @@ class PaceArchitect:
         if self.first_programs is None:
             return parts_of(scene)
         if scene.name not in self.first_programs:
-            raise InputError(f"this architect's programs came from a synthesiser, which was not shown the scene {scene.name!r}")
+            raise InputError(
+                f"this architect's programs came from a synthesiser, which was not shown the scene {scene.name!r}"
+            )
         return self.first_programs[scene.name]
 
     def preferred(self, scenes: Sequence[Parts], rng: np.random.Generator | None = None) -> list[Program]:
@@ -100,4 +109,8 @@ class PaceArchitect:
     def arrays(self) -> dict[str, torch.Tensor]:
         """Its numbers by name. They are the live ones, so copying into them loads a checkpoint."""
         bandit = {"q": torch.from_numpy(self.bandit.q), "trials": torch.from_numpy(self.bandit.trials)}
-        return {**self.speaker.state_dict(), **bandit, **{f"adam.{name}": tensor for name, tensor in self.adam.state().items()}}
+        return {
+            **self.speaker.state_dict(),
+            **bandit,
+            **{f"adam.{name}": tensor for name, tensor in self.adam.state().items()},
+        }

@@ -26,7 +26,9 @@ class Bandit:
         """Move each slot's Q by `alpha` towards its reward, once per sample, in order."""
         slots, alpha = np.asarray(slots, np.int16), self.settings.alpha
         order, counts = slots.argsort(kind="stable"), np.bincount(slots, minlength=len(self.q))
-        later = np.repeat(counts.cumsum(), counts) - np.arange(len(slots)) - 1  # how many samples of its slot follow each
+        later = (
+            np.repeat(counts.cumsum(), counts) - np.arange(len(slots)) - 1
+        )  # how many samples of its slot follow each
         fading = (1 - alpha) ** np.arange(counts.max() + 1)
         self.q *= fading[counts]
         self.q += np.bincount(slots[order], alpha * fading[later] * np.asarray(rewards)[order], len(self.q))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from architect_builder.agents import Exchange, check_board
 from architect_builder.game import Board, Layout, Moves, Scene
 from architect_builder.game.board import unpack
-from architect_builder.pace.descent import Adam, builder_gradients, fast_math
+from architect_builder.pace.descent import Adam, builder_gradients, fast_math, linear_for
 from architect_builder.pace.networks import Builder
 from architect_builder.pace.settings import Settings
 
@@ -49,7 +49,9 @@ class PaceBuilder:
         self.settings, self.layout = settings, Layout(board, capacity)
         self.options = {"builder_actions": "cells", "capacity": capacity, "pointer": pointer}
         self.rng = np.random.default_rng([seed, 1])
-        self.network = Builder(board, capacity, settings.hidden, self.rng, relative=settings.relative, pointer=pointer).to(settings.device)
+        self.network = Builder(
+            board, capacity, settings.hidden, self.rng, relative=settings.relative, pointer=pointer
+        ).to(settings.device)
         self.adam = Adam(self.network, settings.learning_rate)
         self.memory = Memory(capacity, settings.memory, board.cells)
 
@@ -61,7 +63,11 @@ class PaceBuilder:
 
     def act(self, observation: Any, mask: Any) -> NDArray[np.int8]:
         planes = self.layout.planes(np.asarray(observation))
-        seen = planes["built"].reshape(1, -1), planes["word"][None].astype(np.float32), planes["pointer"].reshape(1, -1).argmax(1)
+        seen = (
+            planes["built"].reshape(1, -1),
+            planes["word"][None].astype(np.float32),
+            planes["pointer"].reshape(1, -1).argmax(1),
+        )
         with torch.inference_mode():
             logits = self.network(*(torch.from_numpy(array).to(self.settings.device) for array in seen))
         return (logits[0].cpu().numpy() > 0).view(np.int8)
@@ -70,7 +76,9 @@ class PaceBuilder:
         """Remember an episode's exchanges, and rehearse."""
         if exchanges:
             words, pointers = np.array([(e.word, e.pointer or 0) for e in exchanges]).T
-            grids, targets = np.array([[unpack(bits, self.layout.cells) for bits in (e.grid, e.target)] for e in exchanges]).swapaxes(0, 1)
+            grids, targets = np.array(
+                [[unpack(bits, self.layout.cells) for bits in (e.grid, e.target)] for e in exchanges]
+            ).swapaxes(0, 1)
             self.memory.add(words, grids, pointers, targets)
             with fast_math():
                 self.rehearse(self.settings.lesson)
@@ -80,11 +88,20 @@ class PaceBuilder:
         network, size = self.network, self.settings.batch_size
         weights = [p.detach() for p in network.parameters()]
         for _ in range(batches):
-            words, grids, pointers, targets = (torch.from_numpy(a).to(self.settings.device) for a in self.memory.sample(size, self.rng))
-            self.adam.step(weights, builder_gradients(network, weights, grids, words, pointers, targets)[2])
+            words, grids, pointers, targets = (
+                torch.from_numpy(a).to(self.settings.device) for a in self.memory.sample(size, self.rng)
+            )
+            _, _, gradients = builder_gradients(
+                network, weights, linear_for(words, size), grids, words, pointers, targets
+            )
+            self.adam.step(weights, gradients)
         return batches * size
 
     def arrays(self) -> dict[str, torch.Tensor]:
         """Its numbers by name. They are the live ones, so copying into them loads a checkpoint."""
         memory = {f"memory.{name}": torch.from_numpy(array) for name, array in vars(self.memory).items()}
-        return {**self.network.state_dict(), **memory, **{f"adam.{name}": tensor for name, tensor in self.adam.state().items()}}
+        return {
+            **self.network.state_dict(),
+            **memory,
+            **{f"adam.{name}": tensor for name, tensor in self.adam.state().items()},
+        }

@@ -25,7 +25,10 @@ class Learner:
         return Corpus(self._shapes, Library())
 
     def propose(self, library: Library, preferred: Callable[[], Sequence[Program]]) -> tuple[int, Entry] | None:
-        """A slot and the entry to put in it, or None if nothing would help. `preferred` gives each scene's best program."""
+        """A slot and the entry to put in it, or None if nothing would help.
+
+        `preferred` gives each scene's best program.
+        """
         if library.is_full:
             return self._swap(library) if self.settings.replace else None
         if self.settings.reparse:

@@ -54,7 +54,7 @@ class PacePrimitives(Pace):
 
 @dataclass(frozen=True, kw_only=True)
 class PacePlus(Pace):
-    """PACE with a builder that works relative to the pointer, fresh words, re-parsed programs and a library that swaps."""
+    """PACE with a builder relative to the pointer, fresh words, re-parsed programs and a library that swaps."""
 
     quick: ClassVar[Mapping[str, Any]] = {}
 

@@ -16,7 +16,9 @@ CERTAIN = 30.0  # a logit that settles the matter
 
 
 def _weights(shape: tuple[int, ...], inputs: int, rng: np.random.Generator) -> nn.Parameter:
-    """PyTorch's usual initialisation for a layer with so many `inputs`, drawn from `rng` so that no global seed is touched."""
+    """PyTorch's usual initialisation for a layer with so many `inputs`, drawn from `rng` so that no global seed is
+    touched.
+    """
     return nn.Parameter(torch.from_numpy(rng.uniform(-1, 1, shape) / inputs**0.5).float())
 
 
@@ -56,7 +58,9 @@ class Builder(nn.Module):
 
     offsets: Tensor
 
-    def __init__(self, board: Board, capacity: int, hidden: int, rng: np.random.Generator, *, relative: bool, pointer: bool) -> None:
+    def __init__(
+        self, board: Board, capacity: int, hidden: int, rng: np.random.Generator, *, relative: bool, pointer: bool
+    ) -> None:
         super().__init__()
         self.capacity, self.relative = capacity, relative and pointer
         cells, across, up = board.cells, 2 * board.width - 1, 2 * board.height - 1
@@ -70,7 +74,9 @@ class Builder(nn.Module):
         self.register_buffer("offsets", place - place[:, None] + across * up // 2, persistent=False)  # [pointer, cell]
 
     def forward(self, grids: Tensor, words: Tensor, pointers: Tensor) -> Tensor:
-        """Logits of the next grids (batch, cells), from grids (batch, cells), one-hot words (batch, capacity) and pointers (batch,)."""
+        """Logits of the next grids (batch, cells), from grids (batch, cells), one-hot words (batch, capacity) and
+        pointers (batch,).
+        """
         x = words @ self.from_word + self.bias1
         if self.from_grid is not None:
             x = x + grids.float() @ self.from_grid
@@ -109,7 +115,9 @@ def signalling_loss(speaker: Speaker, builder: Builder, games: Games, entries: i
     soft = ((logits[games.slots] + games.gumbel) / settings.temperature).softmax(1)
     words = F.one_hot(soft.argmax(1), builder.capacity) + soft - soft.detach()  # hard forwards, soft backwards
     if games.misheard is not None:
-        words = torch.where(games.misheard[:, None] >= 0, F.one_hot(games.misheard.clamp(min=0), builder.capacity), words)
+        words = torch.where(
+            games.misheard[:, None] >= 0, F.one_hot(games.misheard.clamp(min=0), builder.capacity), words
+        )
     building = F.binary_cross_entropy_with_logits(builder(games.grids, words, games.pointers), games.targets.float())
     return building + settings.signalling * signalling_term(logits)
 

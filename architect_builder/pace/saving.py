@@ -28,17 +28,31 @@ def train(settings: Settings, run: Training) -> None:
     if saved:
         programs = _programs_from_json(saved.state["first_programs"])
     elif settings.programs is not None:
-        programs = synthesised_programs(settings.programs, run.task, training_scenes(run.task, settings.most_scenes, setup.seed))
+        programs = synthesised_programs(
+            settings.programs, run.task, training_scenes(run.task, settings.most_scenes, setup.seed)
+        )
     else:
         programs = None
     run.start_clock()
-    trainer = Trainer.new(run.task, settings, setup.seed, capacity=run.capacity, pointer=setup.pointer, noise=setup.noise, first_programs=programs)
+    trainer = Trainer.new(
+        run.task,
+        settings,
+        setup.seed,
+        capacity=run.capacity,
+        pointer=setup.pointer,
+        noise=setup.noise,
+        first_programs=programs,
+    )
     if saved:
         _restore(trainer, saved)
     reported = len(trainer.history)
     for _ in trainer.phases():
         run.check_finite("the loss", trainer.history[-1].loss)
-        if not reported or len(trainer.history) >= reported + EPOCHS_BETWEEN_REPORTS or (trainer.finished and len(trainer.history) > reported):
+        if (
+            not reported
+            or len(trainer.history) >= reported + EPOCHS_BETWEEN_REPORTS
+            or (trainer.finished and len(trainer.history) > reported)
+        ):
             reported = len(trainer.history)
             run.report(
                 trainer.architect,
@@ -55,16 +69,27 @@ def train(settings: Settings, run: Training) -> None:
 
 def _save(trainer: Trainer, run: Training) -> None:
     architect, builder = trainer.architect, trainer.builder
-    history = {name: np.array(column) for name, column in zip(Epoch._fields, zip(*trainer.history, strict=True), strict=True)}
-    sections: dict[str, Mapping[str, Any]] = {"architect": architect.arrays(), "builder": builder.arrays(), "history": history}
-    programs = architect.first_programs
+    history = {
+        name: np.array(column) for name, column in zip(Epoch._fields, zip(*trainer.history, strict=True), strict=True)
+    }
+    sections: dict[str, Mapping[str, Any]] = {
+        "architect": architect.arrays(),
+        "builder": builder.arrays(),
+        "history": history,
+    }
+    programs: Any = architect.first_programs
     state = {
         **{name: getattr(trainer, name) for name in COUNTERS},
         "changes": [{**change._asdict(), "entry": change.entry.to_json()} for change in architect.tables.changes],
-        "first_programs": programs and {name: [[x, blocks_to_json(blocks)] for x, blocks in parts] for name, parts in programs.items()},
+        "first_programs": programs
+        and {name: [[x, blocks_to_json(blocks)] for x, blocks in parts] for name, parts in programs.items()},
         "random": [owner.bit_generator.state for owner in (trainer.rng, architect.rng, builder.rng)],
     }
-    run.save(architect.library, {f"{section}.{name}": a for section, arrays in sections.items() for name, a in arrays.items()}, state)
+    run.save(
+        architect.library,
+        {f"{section}.{name}": a for section, arrays in sections.items() for name, a in arrays.items()},
+        state,
+    )
 
 
 def _restore(trainer: Trainer, saved: Checkpoint) -> None:
@@ -72,7 +97,9 @@ def _restore(trainer: Trainer, saved: Checkpoint) -> None:
     _fill(trainer.builder.arrays(), saved.section("builder"))
     for name in COUNTERS:
         setattr(trainer, name, saved.state[name])
-    for owner, state in zip((trainer.rng, trainer.architect.rng, trainer.builder.rng), saved.state["random"], strict=True):
+    for owner, state in zip(
+        (trainer.rng, trainer.architect.rng, trainer.builder.rng), saved.state["random"], strict=True
+    ):
         owner.bit_generator.state = state
     history = saved.section("history")
     trainer.history = [Epoch(*row) for row in zip(*(history[name] for name in Epoch._fields), strict=True)]
@@ -97,7 +124,9 @@ def load(settings: Settings, run: Run, role: Role) -> PaceArchitect | PaceBuilde
     """One seat, on the CPU wherever it was trained."""
     saved, settings = run.checkpoint, replace(settings, device="cpu")
     if role == ARCHITECT:
-        architect = PaceArchitect(run.task.board, run.capacity, settings, run.setup.seed, _programs_from_json(saved.state["first_programs"]))
+        architect = PaceArchitect(
+            run.task.board, run.capacity, settings, run.setup.seed, _programs_from_json(saved.state["first_programs"])
+        )
         _restore_architect(architect, saved)
         return architect
     builder = PaceBuilder(run.task.board, run.capacity, settings, run.setup.seed, pointer=run.setup.pointer)

@@ -71,8 +71,19 @@ class Settings:
     """Batches that the builder replays after each episode, when it learns in live play."""
 
     def check(self) -> None:
-        counts = {"epochs": 1, "final_epochs": 0, "most_scenes": 1, "keep": 1, "batch_size": 1, "rehearsals": 0, "lesson": 0, "search": 0}
-        counts |= {name: low for name, low in (("steps", 0), ("scenes_per_epoch", 1)) if getattr(self, name) is not None}
+        counts = {
+            "epochs": 1,
+            "final_epochs": 0,
+            "most_scenes": 1,
+            "keep": 1,
+            "batch_size": 1,
+            "rehearsals": 0,
+            "lesson": 0,
+            "search": 0,
+        }
+        counts |= {
+            name: low for name, low in (("steps", 0), ("scenes_per_epoch", 1)) if getattr(self, name) is not None
+        }
         for name, low in counts.items():
             check_int(name, getattr(self, name), low)
         for name in ("hidden", "memory"):

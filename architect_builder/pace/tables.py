@@ -104,7 +104,9 @@ class Tables:
 
 def _without(moves: Moves, program: Program, slot: int) -> Program:
     """`program` with a retired entry spelt out in single blocks."""
-    spelt: Iterable[Program] = (primitive_program(moves.board, blocks_of(moves, [i])) if i.slot == slot else (i,) for i in program)
+    spelt: Iterable[Program] = (
+        primitive_program(moves.board, blocks_of(moves, [i])) if i.slot == slot else (i,) for i in program
+    )
     return tuple(instruction for part in spelt for instruction in part)
 
 
@@ -128,7 +130,9 @@ class ParsedTables(Tables):
     def _lattice(self, blocks: Blocks) -> list[tuple[int, int, int, int]]:
         """(start, end, slot, anchor cell) for each run of `blocks` that is an entry, by its end."""
         if blocks not in self._lattices:
-            spans = [(start, end, self._slots[pattern]) for start, end, pattern in _spans(blocks) if pattern in self._slots]
+            spans = [
+                (start, end, self._slots[pattern]) for start, end, pattern in _spans(blocks) if pattern in self._slots
+            ]
             spans += [(i, i + 1, int(block.vertical)) for i, block in enumerate(blocks)]
             spans.sort(key=lambda span: span[1])
             self._lattices[blocks] = [(*span, self.board.cell(*anchor_of(blocks[span[0] : span[1]]))) for span in spans]

@@ -24,7 +24,9 @@ PRIMING_EPOCHS, PRIMING_SCENES = 400, 16
 
 
 class Epoch(NamedTuple):
-    """One epoch's record. `q`, `uses` and `right` have an item for each slot; `right` counts the uses that were built exactly."""
+    """One epoch's record. `q`, `uses` and `right` have an item for each slot; `right` counts the uses that were built
+    exactly.
+    """
 
     step: int
     loss: float
@@ -37,10 +39,14 @@ def training_scenes(task: Task, most: int, seed: int) -> list[Scene]:
     scenes = task.split("train")
     if len(scenes) <= most:
         return list(scenes)
-    return [scenes[index] for index in np.random.default_rng([seed, 3]).choice(len(scenes), most, replace=False).tolist()]
+    return [
+        scenes[index] for index in np.random.default_rng([seed, 3]).choice(len(scenes), most, replace=False).tolist()
+    ]
 
 
-def transitions(moves: Moves, slots: Array, cells: Array, rng: np.random.Generator | None = None) -> tuple[Array, Array, Array, Array]:
+def transitions(
+    moves: Moves, slots: Array, cells: Array, rng: np.random.Generator | None = None
+) -> tuple[Array, Array, Array, Array]:
     """Break programs, as (programs, instructions) arrays padded with -1, into one-step games; with `rng`, shuffled.
 
     Returns:
@@ -59,7 +65,9 @@ def transitions(moves: Moves, slots: Array, cells: Array, rng: np.random.Generat
 class Trainer:
     """Trains a PACE pair on `scenes`, over a channel that changes a word with chance `noise`."""
 
-    def __init__(self, architect: PaceArchitect, builder: PaceBuilder, scenes: Sequence[Scene], seed: int = 0, noise: float = 0.0) -> None:
+    def __init__(
+        self, architect: PaceArchitect, builder: PaceBuilder, scenes: Sequence[Scene], seed: int = 0, noise: float = 0.0
+    ) -> None:
         self.architect, self.builder, self.noise = architect, builder, noise
         self.settings = architect.settings
         self.scenes = [architect.parts(scene) for scene in scenes]
@@ -71,7 +79,17 @@ class Trainer:
         self.finished = False
 
     @classmethod
-    def new(cls, task: Task, settings: Settings, seed: int = 0, *, capacity: int | None = None, pointer: bool = True, noise: float = 0.0, first_programs: Any = None) -> Trainer:
+    def new(
+        cls,
+        task: Task,
+        settings: Settings,
+        seed: int = 0,
+        *,
+        capacity: int | None = None,
+        pointer: bool = True,
+        noise: float = 0.0,
+        first_programs: Any = None,
+    ) -> Trainer:
         """A trainer with an untrained pair, on a task's training scenes."""
         check_device(settings.device)
         architect = PaceArchitect(task.board, capacity or task.capacity, settings, seed, first_programs)
@@ -98,22 +116,30 @@ class Trainer:
         if self.step == (self.settings.steps if self.settings.abstraction else self.expected_steps):
             return False
         if self.settings.abstraction:
-            if not (proposal := self.learner.propose(self.architect.library, lambda: self.architect.preferred(self.scenes))):
+            if not (
+                proposal := self.learner.propose(self.architect.library, lambda: self.architect.preferred(self.scenes))
+            ):
                 return False
             self.architect.introduce(*proposal)
         self.step += 1
         return True
 
     def communicate(self, epochs: int) -> None:
-        """The communication phase: choose programs, play their signalling games, and update the networks and the bandit."""
+        """The communication phase: choose programs, play their signalling games, and update the networks and the
+        bandit.
+        """
         architect, builder, s = self.architect, self.builder, self.settings
         descent = Descent(architect.speaker, builder.network, (architect.adam, builder.adam), s)
         capacity = architect.library.capacity
         with fast_math():
             for _ in range(epochs):
-                grids, slots, pointers, targets = transitions(architect.tables.moves, *self._choose_programs(), self.rng)
+                grids, slots, pointers, targets = transitions(
+                    architect.tables.moves, *self._choose_programs(), self.rng
+                )
                 arrays = [grids, slots, pointers, targets, *self._draw_channel(len(slots), capacity)]
-                heard, right, loss = descent.play(Games(*(torch.from_numpy(a).to(s.device) for a in arrays)), len(architect.library))
+                heard, right, loss = descent.play(
+                    Games(*(torch.from_numpy(a).to(s.device) for a in arrays)), len(architect.library)
+                )
                 architect.bandit.update(slots, right)
                 self.interactions += len(slots)
                 self.samples_trained += len(slots)

@@ -110,4 +110,6 @@ def draw_view(view: View, scale: int = 24) -> Image:
     board = view.moves.board
     wrong = 0 if view.scene is None else view.built & ~view.scene.goal
     built = paint(board, [(view.built ^ wrong, BLUE), (wrong, RED)], scale, crosses=wrong, pointer=view.pointer)
-    return side_by_side(paint(board, [], scale) if view.scene is None else draw_scene(board, view.scene, scale), built, scale)
+    return side_by_side(
+        paint(board, [], scale) if view.scene is None else draw_scene(board, view.scene, scale), built, scale
+    )

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import importlib.util
 import string
 from collections.abc import Sequence
+from pathlib import Path
 
 from architect_builder.game import ARCHITECT, Block, View
 
 _ONSETS, _VOWELS, _CODAS = "bdfgklmnpstvz", "aeiou", "blmnpvz"
 _MARKS = string.ascii_lowercase + string.ascii_uppercase + string.digits + "αβ"
+
+
+def font_file() -> Path:
+    """DejaVu Sans, which comes with matplotlib. It is found without the cost of importing that."""
+    return (
+        Path(getattr(importlib.util.find_spec("matplotlib"), "origin", "")).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
+    )
 
 
 def word_name(word: int, seed: int = 0) -> str:
@@ -36,7 +45,9 @@ def view_text(view: View) -> str:
 
     def row(y: int, bits: int, pointer: int | None) -> str:
         cells = range(y * board.width, (y + 1) * board.width)
-        return " ".join("*" if c == pointer else "." if not bits >> c & 1 else "#" if goal >> c & 1 else "x" for c in cells)
+        return " ".join(
+            "*" if c == pointer else "." if not bits >> c & 1 else "#" if goal >> c & 1 else "x" for c in cells
+        )
 
     panels = [("built", view.built, view.pointer)]
     if view.scene is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import TYPE_CHECKING
 
 from architect_builder.errors import InputError, require_extra
@@ -17,7 +18,11 @@ def open_window(size: tuple[int, int]) -> pygame.Surface:
     require_extra("play")
     import pygame
 
-    no_display = InputError("there is no display to open a window on; use a desktop, or draw with render_mode='rgb_array' or 'ansi'")
+    no_display = InputError(
+        "there is no display to open a window on; use a desktop, or draw with render_mode='rgb_array' or 'ansi'"
+    )
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))):
+        raise no_display  # before SDL's own search prints its complaints
     try:
         pygame.display.init()
     except pygame.error:

@@ -6,4 +6,15 @@ from architect_builder.runs.method import Method, Setup, find_method, method_nam
 from architect_builder.runs.run import Run
 from architect_builder.runs.training import Training, TrainingError
 
-__all__ = ["Checkpoint", "Method", "Run", "Setup", "Training", "TrainingError", "check_device", "find_method", "method_names", "one_thread"]
+__all__ = [
+    "Checkpoint",
+    "Method",
+    "Run",
+    "Setup",
+    "Training",
+    "TrainingError",
+    "check_device",
+    "find_method",
+    "method_names",
+    "one_thread",
+]

@@ -30,10 +30,16 @@ class Checkpoint(NamedTuple):
 
     def section(self, prefix: str) -> dict[str, NDArray[Any]]:
         """The arrays named `prefix.*`, without the prefix."""
-        return {name.removeprefix(f"{prefix}."): array for name, array in self.arrays.items() if name.startswith(f"{prefix}.")}
+        return {
+            name.removeprefix(f"{prefix}."): array
+            for name, array in self.arrays.items()
+            if name.startswith(f"{prefix}.")
+        }
 
     def write(self, path: Path) -> None:
-        text = json.dumps({"format": FORMAT, "library": self.library.to_json(), "state": self.state, "totals": self.totals})
+        text = json.dumps(
+            {"format": FORMAT, "library": self.library.to_json(), "state": self.state, "totals": self.totals}
+        )
         arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
         write_bytes(path, safetensors.numpy.save(arrays, {"json": text, "sha256": _digest(text, arrays)}))
 

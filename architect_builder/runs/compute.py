@@ -10,7 +10,9 @@ from architect_builder.errors import InputError
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Networks this small train fastest on one thread without denormal numbers, and give the same numbers on any core count."""
+    """Networks this small train fastest on one thread without denormal numbers, and give the same numbers on any core
+    count.
+    """
     import torch
 
     threads = torch.get_num_threads()

@@ -91,7 +91,10 @@ class Method(ABC):
 
     @abstractmethod
     def train(self, run: Training) -> None:
-        """Learn, calling `run.report` now and then and `run.save` at least at the end. Go on from `run.restore()` if it has one."""
+        """Learn, calling `run.report` now and then and `run.save` at least at the end.
+
+        Go on from `run.restore()` if it has one.
+        """
 
     @abstractmethod
     def load(self, run: Run, role: Role) -> Agent:

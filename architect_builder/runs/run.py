@@ -95,7 +95,13 @@ class Run:
 
     def env_options(self, **changes: Any) -> dict[str, Any]:
         """The environment options of the run's training game, with `changes`."""
-        return {"task": self.task, "capacity": self.capacity, "pointer": self.setup.pointer, "noise": self.setup.noise, **changes}
+        return {
+            "task": self.task,
+            "capacity": self.capacity,
+            "pointer": self.setup.pointer,
+            "noise": self.setup.noise,
+            **changes,
+        }
 
     def agent(self, role: Role) -> Agent:
         """The trained agent for a seat or, if the method trained only the other, the partner that it had."""

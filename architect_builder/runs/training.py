@@ -25,7 +25,16 @@ from architect_builder.runs.method import Method, Setup
 from architect_builder.runs.run import CONFIG, FORMAT, METRICS, TASK, WEIGHTS, Run
 
 LOCK = ".lock"
-PACKAGES = ("architect-builder", "numpy", "scipy", "gymnasium", "pettingzoo", "torch", "stable-baselines3", "sb3-contrib")
+PACKAGES = (
+    "architect-builder",
+    "numpy",
+    "scipy",
+    "gymnasium",
+    "pettingzoo",
+    "torch",
+    "stable-baselines3",
+    "sb3-contrib",
+)
 Row = dict[str, Any]
 
 
@@ -56,6 +65,12 @@ class Training(Run):
         """The checkpoint to go on from; None in a new run."""
         return self.checkpoint if (self.path / WEIGHTS).exists() else None
 
+    def withdraw(self) -> None:
+        """Free the directory if nothing was ever reported or saved, so that a corrected command can use it."""
+        if not self.totals["reports"] and self.restore() is None:
+            for name in (CONFIG, TASK, METRICS):
+                (self.path / name).unlink()
+
     def start_clock(self) -> None:
         """Leave the time since the last report or save out of `seconds`, as for loading a framework."""
         self._since = time.perf_counter(), time.process_time()
@@ -68,7 +83,9 @@ class Training(Run):
     def check_finite(self, name: str, value: float) -> None:
         """Stop the run if a loss is not finite."""
         if not math.isfinite(value):
-            raise TrainingError(f"{name} is {value}, so training stopped; {self.path} keeps its last good checkpoint, if it had one")
+            raise TrainingError(
+                f"{name} is {value}, so training stopped; {self.path} keeps its last good checkpoint, if it had one"
+            )
 
     def report(
         self,
@@ -97,8 +114,16 @@ class Training(Run):
         architect = architect or self.method.partner(self, ARCHITECT, library)
         scores = self.judge(self, architect, builder or self.method.partner(self, BUILDER, library))
         samples = interactions if samples_trained is None else samples_trained
-        self.totals.update(reports=self.totals["reports"] + 1, interactions=int(interactions), samples_trained=int(samples))
-        row = {"format": FORMAT, "progress": float(progress), **self.totals, **scores, **{k: float(v) for k, v in metrics.items()}}
+        self.totals.update(
+            reports=self.totals["reports"] + 1, interactions=int(interactions), samples_trained=int(samples)
+        )
+        row = {
+            "format": FORMAT,
+            "progress": float(progress),
+            **self.totals,
+            **scores,
+            **{k: float(v) for k, v in metrics.items()},
+        }
         with (self.path / METRICS).open("a", encoding="utf-8") as log:
             log.write(json.dumps(row) + "\n")
             log.flush()
@@ -107,7 +132,9 @@ class Training(Run):
             listener(row)
         self.start_clock()
 
-    def save(self, library: Library, arrays: Mapping[str, Any] | None = None, state: Mapping[str, Any] | None = None) -> None:
+    def save(
+        self, library: Library, arrays: Mapping[str, Any] | None = None, state: Mapping[str, Any] | None = None
+    ) -> None:
         """Replace the checkpoint, whole or not at all. Call it straight after `report`, whose counts it keeps.
 
         Args:
@@ -116,7 +143,10 @@ class Training(Run):
             state: JSON values, by name.
         """
         self._count_time()
-        copies = {name: np.array(a.detach().cpu().numpy() if hasattr(a, "detach") else a) for name, a in (arrays or {}).items()}
+        copies = {
+            name: np.array(a.detach().cpu().numpy() if hasattr(a, "detach") else a)
+            for name, a in (arrays or {}).items()
+        }
         for name, array in copies.items():
             self.check_finite(name, float(np.abs(array).max(initial=0)))
         Checkpoint(library, copies, dict(state or {}), dict(self.totals)).write(self.path / WEIGHTS)
@@ -143,7 +173,10 @@ def claim(path: Path, name: str, method: Method, setup: Setup, task: Task | None
             check_same(Run(path), name, method, setup)
         else:
             write_json(path / TASK, task.to_json())
-            write_json(path / CONFIG, {"format": FORMAT, **config, "rules": ENV_ID, "task_hash": task.hash, "versions": _versions()})
+            write_json(
+                path / CONFIG,
+                {"format": FORMAT, **config, "rules": ENV_ID, "task_hash": task.hash, "versions": _versions()},
+            )
         yield
 
 
@@ -163,7 +196,9 @@ def check_same(run: Run, name: str, method: Method, setup: Setup) -> None:
     stored = {"method": run.method_name, **asdict(run.setup), **asdict(run.method)}
     for key, value in {"method": name, **asdict(setup), **asdict(method)}.items():
         if json.dumps(stored[key]) != json.dumps(value) and stored[key] != value:
-            raise InputError(f"{run.path} was started with {key}={stored[key]!r}, so it cannot resume with {key}={value!r}")
+            raise InputError(
+                f"{run.path} was started with {key}={stored[key]!r}, so it cannot resume with {key}={value!r}"
+            )
 
 
 def _versions() -> dict[str, str]:

@@ -33,12 +33,17 @@ class Stamps(nn.Module):
         rim = (padded[:, :-2, 1:-1] | padded[:, 2:, 1:-1] | padded[:, 1:-1, :-2] | padded[:, 1:-1, 2:]) > cover
         ends = [(action % board.cells, max(0, stamp.bit_length() - 1)) for action, stamp in enumerate(moves.stamps)]
         for name, array in (("cover", cover), ("rim", rim), ("sizes", moves.sizes)):
-            self.register_buffer(name, torch.tensor(array, dtype=torch.float32).flatten(min(1, array.ndim - 1)), persistent=False)
+            self.register_buffer(
+                name, torch.tensor(array, dtype=torch.float32).flatten(min(1, array.ndim - 1)), persistent=False
+            )
         self.register_buffer("ends", torch.tensor(ends), persistent=False)
 
 
 class Scorer(nn.Module):
-    """Convolutions over the grid, and a score for each placement that lies wholly on wanted cells. Any grid size works."""
+    """Convolutions over the grid, and a score for each placement that lies wholly on wanted cells.
+
+    Any grid size works.
+    """
 
     def __init__(self, planes: int, channels: int) -> None:
         super().__init__()

@@ -62,12 +62,20 @@ def _probe_run(method: Pace, steps: tuple[int, ...], seed: int, directory: Path)
             library, programs = trainer.architect.library, trainer.architect.preferred(trainer.scenes)
             groups: dict[tuple[int, int], list[tuple[Entry, int, int]]] = {}
             for found in candidates(trainer.architect.board, library, programs):
-                groups.setdefault((bisect.bisect(SIZES, len(found[0])), bisect.bisect(FREQUENCIES, found[2])), []).append(found)
+                groups.setdefault(
+                    (bisect.bisect(SIZES, len(found[0])), bisect.bisect(FREQUENCIES, found[2])), []
+                ).append(found)
             for key in sorted(groups):
                 entry, saved, count = rng.choice(groups[key])
                 adopted, epochs = _probe(trainer, entry)
                 length = (sum(map(len, programs)) - saved) / len(programs)
-                about = {"seed": seed, "size": len(library) + 1, "blocks": len(entry), "occurrences": count, "group_size": len(groups[key])}
+                about = {
+                    "seed": seed,
+                    "size": len(library) + 1,
+                    "blocks": len(entry),
+                    "occurrences": count,
+                    "group_size": len(groups[key]),
+                }
                 probes.append({**about, "instructions_if_adopted": length, "adopted": adopted, "epochs": epochs})
         if trainer.step >= steps[-1]:
             break
@@ -79,7 +87,9 @@ def adoption(sweep: Sweep, seeds: int) -> list[Claim]:
     assert isinstance(method, Pace)
     steps = QUICK_STEPS if sweep.quick else STEPS
     folder = sweep.directory("figure4", [asdict(method), steps, SIZES, FREQUENCIES])
-    jobs = [Job(folder / f"seed{seed}", partial(_probe_run, method, steps, seed)) for seed in range(min(seeds, MOST_SEEDS))]
+    jobs = [
+        Job(folder / f"seed{seed}", partial(_probe_run, method, steps, seed)) for seed in range(min(seeds, MOST_SEEDS))
+    ]
     sweep.run(jobs)
     stop_on_failure(sweep)
     by_seed: list[list[Probe]] = [read_json(job.directory / SUMMARY, lambda data: data["probes"]) for job in jobs]
@@ -91,22 +101,44 @@ def adoption(sweep: Sweep, seeds: int) -> list[Claim]:
         return [fmean(adopted) if adopted else None for adopted in chosen]
 
     def is_near(probe: Probe, run: list[Probe]) -> bool:
-        return probe["instructions_if_adopted"] < median(p["instructions_if_adopted"] for p in run if p["size"] == probe["size"])
+        return probe["instructions_if_adopted"] < median(
+            p["instructions_if_adopted"] for p in run if p["size"] == probe["size"]
+        )
 
     by_size = [rates(lambda probe, _, size=size: probe["size"] == size) for size in sizes]  # type: ignore[misc]
     near, far = rates(is_near), rates(lambda probe, run: not is_near(probe, run))
     with figure(sweep.out / "figure4.png", 2, title="Adoption of candidates, one at a time") as (plane, rate):
         points = frontier().points
-        plane.fill_between([p.size for p in points], 0, [p.lower_bound for p in points], color="0.9", label="below the single-shape frontier")
+        plane.fill_between(
+            [p.size for p in points],
+            0,
+            [p.lower_bound for p in points],
+            color="0.9",
+            label="below the single-shape frontier",
+        )
         for adopted, marker, label in ((True, "o", "adopted"), (False, "x", "not adopted")):
-            xy = [(p["size"] + (-0.3 if adopted else 0.3), p["instructions_if_adopted"]) for p in probes if p["adopted"] == adopted]
-            plane.scatter([x for x, _ in xy], [y for _, y in xy], 12, COLOURS[not adopted], marker, label=label)
+            xy = [
+                (p["size"] + (-0.3 if adopted else 0.3), p["instructions_if_adopted"])
+                for p in probes
+                if p["adopted"] == adopted
+            ]
+            plane.scatter([x for x, _ in xy], [y for _, y in xy], 12, COLOURS[not adopted], marker=marker, label=label)
         plane.set(xlabel="library size", ylabel="instructions a scene, if adopted", ylim=(0, None))
         plane.legend()
         plot_band(rate, sizes, list(zip(*by_size, strict=True)), marker=".")
         rate.set(xlabel="library size", ylabel="share adopted", ylim=(0, 1.05))
     return [
-        Claim("A language of primitives adopts nearly any candidate (0.8 or more)", shown(by_size[0]), within(mean(by_size[0]), 0.8, 1)),
-        Claim("Adoption falls as the language grows", f"{shown(by_size[-1])} at size {sizes[-1]}", exceeds(by_size[0], by_size[-1])),
-        Claim("Candidates nearer the frontier are adopted more", f"{shown(near)} against {shown(far)}", exceeds(near, far)),
+        Claim(
+            "A language of primitives adopts nearly any candidate (0.8 or more)",
+            shown(by_size[0]),
+            within(mean(by_size[0]), 0.8, 1),
+        ),
+        Claim(
+            "Adoption falls as the language grows",
+            f"{shown(by_size[-1])} at size {sizes[-1]}",
+            exceeds(by_size[0], by_size[-1]),
+        ),
+        Claim(
+            "Candidates nearer the frontier are adopted more", f"{shown(near)} against {shown(far)}", exceeds(near, far)
+        ),
     ]

@@ -20,7 +20,7 @@ class Claim(NamedTuple):
 
 
 def within(estimate: Estimate | None, low: float, high: float) -> Verdict:
-    """"holds" if the whole interval lies in the range, "differs" if none of it does, and otherwise "inconclusive"."""
+    """ "holds" if the whole interval lies in the range, "differs" if none of it does, and otherwise "inconclusive"."""
     if estimate is None or estimate.low is None or estimate.high is None:
         return "inconclusive"
     if low <= estimate.low and estimate.high <= high:
@@ -30,7 +30,9 @@ def within(estimate: Estimate | None, low: float, high: float) -> Verdict:
 
 def exceeds(first: Iterable[float | None], second: Iterable[float | None]) -> Verdict:
     """Whether `first` is above `second`, from the interval of their difference seed by seed."""
-    return within(mean(a - b for a, b in zip(first, second, strict=True) if a is not None and b is not None), 1e-9, float("inf"))
+    return within(
+        mean(a - b for a, b in zip(first, second, strict=True) if a is not None and b is not None), 1e-9, float("inf")
+    )
 
 
 def shown(values: Iterable[float | None], spec: str = ".2f") -> str:

@@ -33,13 +33,17 @@ def lives(run: Run) -> list[Life]:
 
 
 def two_entries(sweep: Sweep, seeds: int) -> list[Claim]:
-    """The rare entry is chosen without regard to its fate: the least frequent that half the runs introduce, then the largest."""
+    """The rare entry is chosen without regard to its fate: the least frequent that half the runs introduce, then the
+    largest.
+    """
     (runs,) = trained(sweep, seeds, "pace")
     task, fates = runs[0].task, [{life.entry: life for life in lives(run)} for run in runs]
     programs = [primitive_program(task.board, scene.blocks) for scene in task.split("train")]
     occurrences = {entry: count for entry, _, count in candidates(task.board, Library(), programs)}
     introduced = Counter(entry for fate in fates for entry in fate)
-    rare = min(introduced, key=lambda entry: (2 * introduced[entry] < len(runs), occurrences.get(entry, 0), -len(entry)))
+    rare = min(
+        introduced, key=lambda entry: (2 * introduced[entry] < len(runs), occurrences.get(entry, 0), -len(entry))
+    )
     rows, claims = [], []
     with figure(sweep.out / "figure5.png", 2, 2, (4.2, 2.4), "After an entry is introduced") as axes:
         for column, (kind, entry) in enumerate((("common", TOWER), ("rare", rare))):
@@ -52,7 +56,10 @@ def two_entries(sweep: Sweep, seeds: int) -> list[Claim]:
                     for name, samples in curves.items():
                         samples.append(getattr(history, name)[epochs, slot].tolist())
                     points = enumerate(zip(curves["q"][-1], curves["uses"][-1], strict=True), 1)
-                    rows += [{"entry": kind, "seed": run.setup.seed, "epoch": epoch, "q": q, "uses": uses} for epoch, (q, uses) in points]
+                    rows += [
+                        {"entry": kind, "seed": run.setup.seed, "epoch": epoch, "q": q, "uses": uses}
+                        for epoch, (q, uses) in points
+                    ]
             for one, label, samples in zip(axes[column::2], ("Q", "uses in the epoch"), curves.values(), strict=True):
                 if length := min(map(len, samples), default=0):
                     plot_band(one, range(1, length + 1), [sample[:length] for sample in samples])
@@ -62,8 +69,18 @@ def two_entries(sweep: Sweep, seeds: int) -> list[Claim]:
             inset.imshow(draw_entry(entry))
             inset.set_axis_off()
             adopted = [float(fate[entry].fate == "adopted") for fate in fates if entry in fate]
-            claim, span = ("The common tower is adopted", (0.5, 1.0)) if kind == "common" else ("A rare, complex entry is dropped", (0.0, 0.5))
-            claims.append(Claim(f"{claim} (in most runs)", f"share of runs that adopt it: {shown(adopted)}", within(mean(adopted), *span)))
+            claim, span = (
+                ("The common tower is adopted", (0.5, 1.0))
+                if kind == "common"
+                else ("A rare, complex entry is dropped", (0.0, 0.5))
+            )
+            claims.append(
+                Claim(
+                    f"{claim} (in most runs)",
+                    f"share of runs that adopt it: {shown(adopted)}",
+                    within(mean(adopted), *span),
+                )
+            )
     write_csv(sweep.out / "figure5.csv", rows)
     return claims
 
@@ -74,14 +91,24 @@ def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
     for history in map(History.of, runs):
         counts = np.zeros((len(history.libraries), len(KINDS)))
         for step, library in enumerate(history.libraries):
-            np.add.at(counts[step], [KINDS.index(kind_of(entry, whole)) for entry in library], history.uses[history.step == step][-1, : len(library)])
+            np.add.at(
+                counts[step],
+                [KINDS.index(kind_of(entry, whole)) for entry in library],
+                history.uses[history.step == step][-1, : len(library)],
+            )
         shares.append(counts / counts.sum(1, keepdims=True))
-    with figure(sweep.out / "figure6.png", size=(5, 3.2), title="Instructions in the last epoch of each step") as (axes,):
+    with figure(sweep.out / "figure6.png", size=(5, 3.2), title="Instructions in the last epoch of each step") as (
+        axes,
+    ):
         for i, kind in enumerate(KINDS):
             plot_band(axes, range(len(shares[0])), [share[:, i] for share in shares], kind.replace("_", " "))
         axes.set(xlabel="step", ylabel="share")
         axes.legend()
-    rows = [{"seed": seed, "step": step, **dict(zip(KINDS, row, strict=True))} for seed, s in enumerate(shares) for step, row in enumerate(s.tolist())]
+    rows = [
+        {"seed": seed, "step": step, **dict(zip(KINDS, row, strict=True))}
+        for seed, s in enumerate(shares)
+        for step, row in enumerate(s.tolist())
+    ]
     write_csv(sweep.out / "figure6.csv", rows)
     final = [kind_shares(read_transcript(run.path / TRANSCRIPT)) for run in runs]
     claims = []
@@ -94,13 +121,26 @@ def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
 
 def programs(sweep: Sweep, seeds: int) -> list[Claim]:
     (runs,) = trained(sweep, seeds, "pace")
-    stages = {stage: [read_transcript(run.path / name) for run in runs] for stage, name in (("first", FIRST_TRANSCRIPT), ("final", TRANSCRIPT))}
+    stages = {
+        stage: [read_transcript(run.path / name) for run in runs]
+        for stage, name in (("first", FIRST_TRANSCRIPT), ("final", TRANSCRIPT))
+    }
     examples = [(stage, episode) for stage, by_run in stages.items() for episode in by_run[0][:5]]
-    pictures = [(f"{e.start.scene.name}, {stage}: {len(e.rounds)}", draw_progress(e, len(e.rounds), 16)) for stage, e in examples]
+    pictures = [
+        (f"{e.start.scene.name}, {stage}: {len(e.rounds)}", draw_progress(e, len(e.rounds), 16))
+        for stage, e in examples
+    ]
     gallery(sweep.out / "figure7.png", pictures, "First and final programs of seed 0; a colour is a word", 5)
-    rows = [{"stage": stage, "scene": e.start.scene.name, "slot": r.intent, "word": r.word, "pointer": r.pointer} for stage, e in examples for r in e.rounds]
+    rows = [
+        {"stage": stage, "scene": e.start.scene.name, "slot": r.intent, "word": r.word, "pointer": r.pointer}
+        for stage, e in examples
+        for r in e.rounds
+    ]
     write_csv(sweep.out / "figure7.csv", rows)
-    shorter = [float(np.mean([len(b.rounds) < len(a.rounds) for a, b in zip(*run, strict=True)])) for run in zip(*stages.values(), strict=True)]
+    shorter = [
+        float(np.mean([len(b.rounds) < len(a.rounds) for a, b in zip(*run, strict=True)]))
+        for run in zip(*stages.values(), strict=True)
+    ]
     return [Claim("Final programs are shorter (for most test scenes)", shown(shorter), within(mean(shorter), 0.5, 1))]
 
 
@@ -108,14 +148,21 @@ def introduced(sweep: Sweep, seeds: int) -> list[Claim]:
     (runs,) = trained(sweep, seeds, "pace")
     by_run = [lives(run) for run in runs]
     draw_lives(sweep.out / "figure9.png", by_run[0])
-    write_csv(sweep.out / "figure9.csv", [{"seed": seed, **row} for seed, run in enumerate(by_run) for row in life_rows(run)])
+    write_csv(
+        sweep.out / "figure9.csv", [{"seed": seed, **row} for seed, run in enumerate(by_run) for row in life_rows(run)]
+    )
     adopted, proposed = [sum(life.fate == "adopted" for life in run) for run in by_run], [len(run) for run in by_run]
-    return [Claim("Only some entries are adopted", f"{shown(adopted, '.1f')} of {proposed[0]}", exceeds(proposed, adopted))]
+    return [
+        Claim("Only some entries are adopted", f"{shown(adopted, '.1f')} of {proposed[0]}", exceeds(proposed, adopted))
+    ]
 
 
 def shapes(sweep: Sweep, seeds: int) -> list[Claim]:
     task = load_task()
     draw_shapes(sweep.out / "figure10.png", task)
-    rows = [{"shape": shape.name, "blocks": len(shape.blocks), "rows": shape_text(shape.blocks).replace("\n", "/")} for shape in task.shapes]
+    rows = [
+        {"shape": shape.name, "blocks": len(shape.blocks), "rows": shape_text(shape.blocks).replace("\n", "/")}
+        for shape in task.shapes
+    ]
     write_csv(sweep.out / "figure10.csv", rows)
     return []

@@ -20,14 +20,25 @@ CROSS_PLAY_SEEDS = 4
 
 
 def collisions(sweep: Sweep, seeds: int) -> list[Claim]:
-    """An entry collides if, at the end, an earlier entry has its word. The intervention gives each new entry a free word."""
+    """An entry collides if, at the end, an earlier entry has its word.
+
+    The intervention gives each new entry a free word.
+    """
     variants = ("pace", "pace:fresh_words=true")
     plain, fresh = groups = trained(sweep, seeds, *variants)
     rows = []
     for run in plain:
         words = run.agent(ARCHITECT).words  # type: ignore[attr-defined]
         for slot, life in enumerate(lives(run), 2):
-            rows.append({"seed": run.setup.seed, "slot": slot, "word": words[slot], "collides": words[slot] in words[:slot], "adopted": life.fate == "adopted"})
+            rows.append(
+                {
+                    "seed": run.setup.seed,
+                    "slot": slot,
+                    "word": words[slot],
+                    "collides": words[slot] in words[:slot],
+                    "adopted": life.fate == "adopted",
+                }
+            )
     write_csv(sweep.out / "collisions.csv", rows)
     with figure(sweep.out / "collisions.png", 2, title="With and without a free word for each new entry") as all_axes:
         for axes, name in zip(all_axes, ("words_used", "instructions"), strict=True):
@@ -39,7 +50,10 @@ def collisions(sweep: Sweep, seeds: int) -> list[Claim]:
         all_axes[0].legend()
 
     def adoption(collides: bool) -> list[float | None]:
-        chosen = ([row["adopted"] for row in rows if row["seed"] == seed and row["collides"] == collides] for seed in range(seeds))
+        chosen = (
+            [row["adopted"] for row in rows if row["seed"] == seed and row["collides"] == collides]
+            for seed in range(seeds)
+        )
         return [fmean(adopted) if adopted else None for adopted in chosen]
 
     used = [run.metrics[-1]["words_used"] for run in plain]
@@ -47,8 +61,16 @@ def collisions(sweep: Sweep, seeds: int) -> list[Claim]:
     accuracy = shown([run.summary["scene_accuracy"] for run in fresh])
     return [
         Claim("The speaker uses under half of its 30 words", shown(used, ".1f"), within(mean(used), 0, 15)),
-        Claim("Entries that collide are adopted less", f"{shown(adoption(True))} against {shown(adoption(False))}", exceeds(adoption(False), adoption(True))),
-        Claim("Free words alone shorten the language", f"{shown(after)} instructions, at scene accuracy {accuracy}", exceeds(before, after)),
+        Claim(
+            "Entries that collide are adopted less",
+            f"{shown(adoption(True))} against {shown(adoption(False))}",
+            exceeds(adoption(False), adoption(True)),
+        ),
+        Claim(
+            "Free words alone shorten the language",
+            f"{shown(after)} instructions, at scene accuracy {accuracy}",
+            exceeds(before, after),
+        ),
     ]
 
 
@@ -57,10 +79,25 @@ def measures(sweep: Sweep, seeds: int) -> list[Claim]:
     variants = ("pace", "pace-greedy", "pace-plus")
     groups = trained(sweep, seeds, *variants)
     measured = [[measure_run(run, read_transcript(run.path / TRANSCRIPT)) for run in runs] for runs in groups]
-    table = [[name, *(shown([row[name] for row in rows], ".0f" if "interactions" in name else ".2f") for rows in measured)] for name in measured[0][0]]
-    table.append(["newcomers that learnt it", *(f"{sum(row['newcomer_interactions'] is not None for row in rows)} of {seeds}" for rows in measured)])
+    table = [
+        [name, *(shown([row[name] for row in rows], ".0f" if "interactions" in name else ".2f") for rows in measured)]
+        for name in measured[0][0]
+    ]
+    table.append(
+        [
+            "newcomers that learnt it",
+            *(f"{sum(row['newcomer_interactions'] is not None for row in rows)} of {seeds}" for rows in measured),
+        ]
+    )
     write_bytes(sweep.out / "languages.md", markdown_table(["Measure", *variants], table).encode())
-    write_csv(sweep.out / "languages.csv", [{"method": v, "seed": i, **row} for v, rows in zip(variants, measured, strict=True) for i, row in enumerate(rows)])
+    write_csv(
+        sweep.out / "languages.csv",
+        [
+            {"method": v, "seed": i, **row}
+            for v, rows in zip(variants, measured, strict=True)
+            for i, row in enumerate(rows)
+        ],
+    )
     runs = [*groups[0][:CROSS_PLAY_SEEDS], *groups[2][:CROSS_PLAY_SEEDS]]
     write_cross_play(sweep.out / "cross-play", runs, [f"{run.method_name} {run.setup.seed}" for run in runs])
     return []

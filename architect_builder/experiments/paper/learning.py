@@ -30,17 +30,34 @@ def over_time(sweep: Sweep, seeds: int) -> list[Claim]:
                 plot_band(axes, range(steps), [_by_step(run, name, steps) for run in runs], label)
             axes.set(xlabel="step", ylabel=name.replace("_", " "), ylim=(0, None))
         all_axes[0].legend()
-    rows = [{"method": label, "seed": run.setup.seed, **row} for label, runs in groups.items() for run in runs for row in run.metrics]
+    rows = [
+        {"method": label, "seed": run.setup.seed, **row}
+        for label, runs in groups.items()
+        for run in runs
+        for row in run.metrics
+    ]
     write_csv(sweep.out / "figure3.csv", rows)
 
-    (length, greedy_length, plain_length), (right, greedy_right, _) = ([[run.summary[n] for run in runs] for runs in groups.values()] for n in names)
-    late = [curve[-min(steps, 6)] - curve[-1] for curve in (_by_step(run, "instructions", steps) for run in groups["pace"])]
+    (length, greedy_length, plain_length), (right, greedy_right, _) = (
+        [[run.summary[n] for run in runs] for runs in groups.values()] for n in names
+    )
+    late = [
+        curve[-min(steps, 6)] - curve[-1] for curve in (_by_step(run, "instructions", steps) for run in groups["pace"])
+    ]
     ratios = [a / b for a, b in zip(length, plain_length, strict=True)]
     return [
         Claim("PACE ends at 4.92 ± 0.20 instructions", shown(length), within(mean(length), 4.72, 5.12)),
-        Claim("It about halves the length without abstractions (0.4 to 0.6)", shown(ratios), within(mean(ratios), 0.4, 0.6)),
+        Claim(
+            "It about halves the length without abstractions (0.4 to 0.6)",
+            shown(ratios),
+            within(mean(ratios), 0.4, 0.6),
+        ),
         Claim("Its accuracy stays near 1 (0.95 or more)", shown(right, ".3f"), within(mean(right), 0.95, 1)),
-        Claim("It converges (under 0.1 instructions gained in the last 5 steps)", shown(late), within(mean(late), -0.1, 0.1)),
+        Claim(
+            "It converges (under 0.1 instructions gained in the last 5 steps)",
+            shown(late),
+            within(mean(late), -0.1, 0.1),
+        ),
         Claim("Greedy is shorter than PACE", shown(greedy_length), exceeds(length, greedy_length)),
         Claim("Greedy's accuracy fails to recover", shown(greedy_right, ".3f"), exceeds(right, greedy_right)),
     ]
@@ -64,4 +81,10 @@ def regret(sweep: Sweep, seeds: int) -> list[Claim]:
     ]
     write_csv(sweep.out / "figure8.csv", rows)
     pessimistic, optimistic = ([curve[-1] for curve in samples] for samples in curves)
-    return [Claim("q_init 0 has less regret than q_init 1", f"{shown(pessimistic)} against {shown(optimistic)}", exceeds(optimistic, pessimistic))]
+    return [
+        Claim(
+            "q_init 0 has less regret than q_init 1",
+            f"{shown(pessimistic)} against {shown(optimistic)}",
+            exceeds(optimistic, pessimistic),
+        )
+    ]

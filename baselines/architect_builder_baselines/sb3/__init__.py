@@ -11,7 +11,12 @@ if TYPE_CHECKING:
     from architect_builder_baselines.sb3.agent import PolicyAgent
     from architect_builder_baselines.sb3.callbacks import FollowLibrary, GrowLibrary
     from architect_builder_baselines.sb3.envs import make_vec_env
-    from architect_builder_baselines.sb3.policies import MaskableSpatialPolicy, SpatialPolicy, SpatialQPolicy, spatial_kwargs
+    from architect_builder_baselines.sb3.policies import (
+        MaskableSpatialPolicy,
+        SpatialPolicy,
+        SpatialQPolicy,
+        spatial_kwargs,
+    )
 
 __all__ = [
     "FollowLibrary", "GrowLibrary", "MaskableSpatialPolicy", "PolicyAgent", "SpatialPolicy", "SpatialQPolicy",

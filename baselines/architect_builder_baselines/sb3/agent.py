@@ -26,7 +26,9 @@ class PolicyAgent:
 
     def sit(self, moves: Moves) -> None:
         if moves.actions != (actions := getattr(self.policy.action_space, "n", None)):
-            raise InputError(f"this policy has {actions} actions, but the game has {moves.actions}; give it its own task")
+            raise InputError(
+                f"this policy has {actions} actions, but the game has {moves.actions}; give it its own task"
+            )
         self._cells = moves.cells
 
     def reset(self, scene: Scene | None) -> None:

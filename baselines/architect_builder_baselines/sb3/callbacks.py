@@ -27,7 +27,7 @@ class FollowLibrary(BaseCallback):
 
     def _use(self, library: Library) -> None:
         self.library = library
-        set_policy_library(self.model.policy, library)
+        set_policy_library(self.model, library)
 
     def _on_step(self) -> bool:
         if max(info["library_size"] for info in self.locals["infos"]) > len(self.library):
@@ -61,12 +61,16 @@ class GrowLibrary(FollowLibrary):
         self.training_env.env_method("set_library", library)
 
     def _on_step(self) -> bool:
-        for worker, (action, done, info) in enumerate(zip(*(self.locals[key] for key in ("actions", "dones", "infos")), strict=True)):
+        for worker, (action, done, info) in enumerate(
+            zip(*(self.locals[key] for key in ("actions", "dones", "infos")), strict=True)
+        ):
             self._actions[worker].append(int(action))
             if done:
                 actions = self._actions.pop(worker)
                 if info["is_success"]:
-                    self._keep(actions, info["library_size"], pack(self._layout.planes(info["terminal_observation"])["built"]))
+                    self._keep(
+                        actions, info["library_size"], pack(self._layout.planes(info["terminal_observation"])["built"])
+                    )
         if self._solved >= self.every and not self.library.is_full:
             self._solved = 0
             self._grow()
@@ -88,4 +92,6 @@ class GrowLibrary(FollowLibrary):
         if entry := best_candidate(self._layout.board, self.library, self._programs):
             self._use(self.library.add(entry))
             moves = moves_for(self._layout.board, self.library)
-            self._programs = deque((rewrite(moves, program, moves.size - 1) for program in self._programs), self._programs.maxlen)
+            self._programs = deque(
+                (rewrite(moves, program, moves.size - 1) for program in self._programs), self._programs.maxlen
+            )

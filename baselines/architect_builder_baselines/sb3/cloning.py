@@ -16,8 +16,18 @@ from architect_builder.game import Role
 MOST_SCENES, BATCH = 2000, 128
 
 
-def clone(policy: MaskableActorCriticPolicy, run: Run, roles: tuple[Role, ...], epochs: int, words: list[int], **options: object) -> int:
-    """Train `policy` to play `roles` as the programs do, where `words` name the two blocks. Returns the samples trained on."""
+def clone(
+    policy: MaskableActorCriticPolicy,
+    run: Run,
+    roles: tuple[Role, ...],
+    epochs: int,
+    words: list[int],
+    **options: object,
+) -> int:
+    """Train `policy` to play `roles` as the programs do, where `words` name the two blocks.
+
+    Returns the samples trained on.
+    """
     env = architect_builder.env(**run.env_options(library="primitives", **options))
     board, count, samples = run.task.board, len(env.scenes), []
     for index in random.Random(run.setup.seed).sample(range(count), min(count, MOST_SCENES)):
@@ -32,7 +42,9 @@ def clone(policy: MaskableActorCriticPolicy, run: Run, roles: tuple[Role, ...], 
     for _ in range(epochs):
         for rows in (batch.numpy() for batch in torch.randperm(len(actions)).split(BATCH)):
             legal = np.unpackbits(masks[rows], 1, run.capacity * board.cells).view(bool)
-            _, log_p, _ = policy.evaluate_actions(*(torch.tensor(a, device=policy.device) for a in (observations[rows], actions[rows], legal)))
+            _, log_p, _ = policy.evaluate_actions(
+                *(torch.tensor(a, device=policy.device) for a in (observations[rows], actions[rows], legal))
+            )
             policy.optimizer.zero_grad()
             (-log_p.mean()).backward()
             policy.optimizer.step()

@@ -56,7 +56,12 @@ class NativeVecEnv(VecEnv):
         rows = np.flatnonzero(dones)
         ends = (column[rows].tolist() for column in (last["is_success"], last["score"], self._returns, self._lengths))
         for row, success, score, total, length in zip(rows.tolist(), *ends, strict=True):
-            infos[row].update(is_success=success, score=score, episode={"r": total, "l": length}, terminal_observation=info["final_obs"][row])
+            infos[row].update(
+                is_success=success,
+                score=score,
+                episode={"r": total, "l": length},
+                terminal_observation=info["final_obs"][row],
+            )
         self._returns[rows], self._lengths[rows] = 0, 0
         return observations, rewards.astype(np.float32), dones, infos
 
@@ -84,10 +89,16 @@ class NativeVecEnv(VecEnv):
 
     def _check_all(self, name: str, indices: VecEnvIndices) -> None:
         if sorted(self._get_indices(indices)) != list(range(self.num_envs)):
-            raise architect_builder.InputError(f"{name} applies to every copy of this VecEnv at once; leave out indices")
+            raise architect_builder.InputError(
+                f"{name} applies to every copy of this VecEnv at once; leave out indices"
+            )
 
-    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None) -> list[bool]:
-        return [wrapper_class.__name__ == "Monitor"] * len(list(self._get_indices(indices)))  # it reports episodes as Monitor does
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [wrapper_class.__name__ == "Monitor"] * len(
+            list(self._get_indices(indices))
+        )  # it reports episodes as Monitor does
 
     def get_images(self) -> Sequence[np.ndarray | None]:
         return list(self.env.render())

@@ -18,7 +18,10 @@ class SB3Method(Method):
     quick: ClassVar[Mapping[str, Any]] = {"steps": 4096}
 
     role: Literal["architect", "builder", "both"] = "architect"
-    """The seat to learn. A builder faces an architect whose words are secretly shuffled. Only maskable-ppo takes both."""
+    """The seat to learn. A builder faces an architect whose words are secretly shuffled.
+
+    Only maskable-ppo takes both.
+    """
     policy: Literal["spatial", "mlp"] = "spatial"
     """Our spatial policy, or SB3's stock MlpPolicy."""
     library: Literal["growing", "learned", "primitives", "full"] = "growing"
@@ -53,14 +56,20 @@ class SB3Method(Method):
 
     @property
     def supervision(self) -> str:
-        return "reward alone" + ("" if self.library in ("learned", "primitives") else ", with the environment's library")
+        return "reward alone" + (
+            "" if self.library in ("learned", "primitives") else ", with the environment's library"
+        )
 
     def arguments(self) -> dict[str, Any]:
         """The algorithm's own constructor arguments."""
         return {}
 
     def partner(self, run: Run, role: Role, library: Library | None) -> Agent:
-        return ScriptedArchitect(library, shuffle=run.setup.seed) if role == ARCHITECT else super().partner(run, role, library)
+        return (
+            ScriptedArchitect(library, shuffle=run.setup.seed)
+            if role == ARCHITECT
+            else super().partner(run, role, library)
+        )
 
     def train(self, run: Training) -> None:
         from architect_builder_baselines.sb3.training import train
@@ -112,7 +121,11 @@ class MaskablePPO(PPO):
 
     @property
     def supervision(self) -> str:
-        return super().supervision.replace("reward alone", "programs, then reward") if self.clone_epochs else super().supervision
+        return (
+            super().supervision.replace("reward alone", "programs, then reward")
+            if self.clone_epochs
+            else super().supervision
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env import VecEnv
@@ -22,9 +23,13 @@ GAIN = 10.0  # logits must move by several units, which would take thousands of 
 def spatial_kwargs(env: Any) -> dict[str, Any]:
     """The `policy_kwargs` for a spatial policy on a Gymnasium environment or a `VecEnv`.
 
-    A growing library fills its slots in a fixed order, so the policy is given that order, and masks hide what is yet to come.
+    A growing library fills its slots in a fixed order, so the policy is given that order, and masks hide what is yet to
+    come.
     """
-    task, library = (env.get_attr(name)[0] if isinstance(env, VecEnv) else getattr(env.unwrapped, name) for name in ("task", "library"))
+    task, library = (
+        env.get_attr(name)[0] if isinstance(env, VecEnv) else getattr(env.unwrapped, name)
+        for name in ("task", "library")
+    )
     order = full_library(task, library.capacity)
     return {"board": task.board, "library": order if order.entries[: len(library)] == library.entries else library}
 
@@ -54,20 +59,25 @@ class SpatialNet(nn.Module):
         planes, stamps = self.layout.planes(observations), self.stamps
         goal, built, missing, pointer = (planes[name].flatten(1) for name in ("goal", "built", "missing", "pointer"))
         architect = planes["seat"][:, :1]
-        logits, pooled = 0.0, missing.new_zeros(len(missing), self.scorer.first.out_channels)
+        logits: Any = 0.0
+        pooled = missing.new_zeros(len(missing), self.scorer.first.out_channels)
         if architect.any():
             features = self.scorer.embed(torch.stack([planes["missing"], planes["built"]], 1))
             pooled = torch.bmm(missing[:, None], features)[:, 0] / 10
             hits = missing @ stamps.cover.T
             rows, actions = (hits == stamps.sizes.clamp(min=1)).nonzero().T
             per_hit, per_miss = self.overlap * GAIN / 4
-            logits = torch.addr(hits * (per_hit - per_miss), architect[:, 0], (stamps.sizes + 2 * (stamps.sizes == 0)) * per_miss)
-            logits = logits.index_put_((rows, actions), self.scorer(features, missing, stamps, rows, actions), accumulate=True)
+            logits = torch.addr(
+                hits * (per_hit - per_miss), architect[:, 0], (stamps.sizes + 2 * (stamps.sizes == 0)) * per_miss
+            )
+            logits = logits.index_put_(
+                (rows, actions), self.scorer(features, missing, stamps, rows, actions), accumulate=True
+            )
         if not architect.all():
             heard = (planes["word"] @ self.meanings * GAIN)[:, :, None] + (pointer * (self.pointing * GAIN))[:, None]
             logits = heard.flatten(1) + logits
         counts = torch.stack([missing.sum(1), built.sum(1), (built * (1 - goal)).sum(1), planes["rounds"]], 1) / 10
-        return logits, self.critic(torch.cat([pooled, planes["word"], planes["seat"], counts], 1))  # type: ignore[return-value]
+        return logits, self.critic(torch.cat([pooled, planes["word"], planes["seat"], counts], 1))
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self(observations)[0]
@@ -76,10 +86,14 @@ class SpatialNet(nn.Module):
         return self(observations)[1]
 
 
-def set_policy_library(policy: nn.Module, library: Library) -> None:
-    """Give a spatial policy new stamps. Any other policy is left as it is."""
-    if isinstance(policy, _Spatial):
+def set_policy_library(model: BaseAlgorithm, library: Library) -> None:
+    """Give a model's spatial policy new stamps. Any other policy is left as it is."""
+    if isinstance(policy := model.policy, _Spatial):
         policy.library = library
+        model.policy_kwargs = {
+            **model.policy_kwargs,
+            "library": library,
+        }  # what SB3's own save and load rebuild it from
         for module in list(policy.modules()):
             if isinstance(module, SpatialNet):
                 module.set_library(library)
@@ -91,10 +105,19 @@ class _Spatial:
         super().__init__(*args, **kwargs)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return {**super()._get_constructor_parameters(), "board": self.board, "library": self.library, "channels": self.channels}  # type: ignore[misc]
+        return {
+            **super()._get_constructor_parameters(),  # type: ignore[misc]
+            "board": self.board,
+            "library": self.library,
+            "channels": self.channels,
+        }
 
 
 class _ActorCritic(_Spatial):
+    mlp_extractor: Any
+    action_net: Any
+    value_net: Any
+
     def _build(self: Any, lr_schedule: Schedule) -> None:
         self.mlp_extractor = SpatialNet(self.board, self.library, self.channels)
         self.action_net, self.value_net = nn.Identity(), nn.Identity()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
@@ -9,13 +10,12 @@ import gymnasium as gym
 import sb3_contrib
 import stable_baselines3
 import torch
-from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from architect_builder import Library, Run, ScriptedArchitect, Training
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Role
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, Role
 from architect_builder.runs import Checkpoint, TrainingError, check_device, one_thread
 from architect_builder_baselines.sb3.agent import PolicyAgent
 from architect_builder_baselines.sb3.callbacks import FollowLibrary, GrowLibrary
@@ -35,7 +35,13 @@ def _algorithm(method: SB3Method) -> Any:
 def _policy(method: SB3Method, run: Run, library: Library) -> tuple[type[BasePolicy], dict[str, Any]]:
     if method.policy == "mlp":
         return _algorithm(method).policy_aliases["MlpPolicy"], {}
-    spatial = MaskableSpatialPolicy if isinstance(method, MaskablePPO) else SpatialQPolicy if isinstance(method, DQN) else SpatialPolicy
+    spatial = (
+        MaskableSpatialPolicy
+        if isinstance(method, MaskablePPO)
+        else SpatialQPolicy
+        if isinstance(method, DQN)
+        else SpatialPolicy
+    )
     return spatial, {"board": run.task.board, "library": library}
 
 
@@ -47,9 +53,14 @@ def _env(method: SB3Method, run: Run, saved: Library | None) -> VecEnv:
     library = (saved or "primitives") if method.library == "learned" else method.library
     options = run.env_options(library=library, grow_from=len(saved) if saved else 2)
     if method.role == "both":  # each copy counts its own solved episodes
-        return DummyVecEnv([partial(BothSeats, vocabulary="free", grow_every=max(1, GROW_EVERY // method.envs), **options)] * method.envs)
+        return DummyVecEnv(
+            [partial(BothSeats, vocabulary="free", grow_every=max(1, GROW_EVERY // method.envs), **options)]
+            * method.envs
+        )
     partner = method.partner(run, ARCHITECT, None) if method.role == BUILDER else None
-    return make_vec_env(method.envs, role=method.role, partner=partner, masks=isinstance(method, MaskablePPO), **options)
+    return make_vec_env(
+        method.envs, role=method.role, partner=partner, masks=isinstance(method, MaskablePPO), **options
+    )
 
 
 def _load_weights(policy: BasePolicy, saved: Checkpoint) -> None:
@@ -83,7 +94,7 @@ class _Reports(BaseCallback):
         if isinstance(method, DQN):
             samples = model._n_updates * method.batch_size
         self.run.report(
-            **{role: _agent(method, model.policy, library) for role in method.roles},
+            *(_agent(method, model.policy, library) if role in method.roles else None for role in ROLES),
             progress=min(1.0, steps / method.steps),
             interactions=steps // len(method.roles),
             samples_trained=self.earlier_samples + samples,
@@ -101,11 +112,19 @@ def train(method: SB3Method, run: Training) -> None:
     run.start_clock()
     env = _env(method, run, saved.library if saved else None)
     policy, policy_kwargs = _policy(method, run, env.get_attr("library")[0])
-    rate = SPATIAL_LEARNING_RATE if method.learning_rate is None and method.policy == "spatial" else method.learning_rate
+    rate = (
+        SPATIAL_LEARNING_RATE if method.learning_rate is None and method.policy == "spatial" else method.learning_rate
+    )
     arguments = {**method.arguments(), **({} if rate is None else {"learning_rate": rate})}
     with one_thread():
-        model: BaseAlgorithm = _algorithm(method)(
-            policy, env, policy_kwargs=policy_kwargs, gamma=method.gamma, seed=(run.setup.seed + done) % 2**32, device=method.device, **arguments
+        model = _algorithm(method)(
+            policy,
+            env,
+            policy_kwargs=policy_kwargs,
+            gamma=method.gamma,
+            seed=(run.setup.seed + done) % 2**32,
+            device=method.device,
+            **arguments,
         )
         samples = run.totals["samples_trained"]
         if saved:
@@ -114,14 +133,23 @@ def train(method: SB3Method, run: Training) -> None:
         elif isinstance(method, MaskablePPO) and method.clone_epochs:
             speaker = ScriptedArchitect(shuffle=run.setup.seed if method.role == BUILDER else None)
             words = [speaker.word_for(slot, run.capacity) for slot in (0, 1)]
-            samples = clone(model.policy, run, method.roles, method.clone_epochs, words, **_agent(method, model.policy, Library()).options)  # type: ignore[arg-type]
+            samples = clone(
+                model.policy,
+                run,
+                method.roles,
+                method.clone_epochs,
+                words,
+                **_agent(method, model.policy, Library()).options,
+            )
         libraries = GrowLibrary(GROW_EVERY) if method.library == "learned" else FollowLibrary()
         try:
-            model.learn(method.steps - done, [libraries, _Reports(method, run, libraries, samples)], reset_num_timesteps=False)
+            model.learn(
+                method.steps - done, [libraries, _Reports(method, run, libraries, samples)], reset_num_timesteps=False
+            )
         except (ValueError, RuntimeError) as error:  # PyTorch may meet a NaN before the next checkpoint does
-            if isinstance(error, TrainingError) or all(weights.isfinite().all() for weights in model.policy.parameters()):
+            if isinstance(error, TrainingError) or not re.search(r"\bnan\b", str(error)):
                 raise
-            run.check_finite("a weight", float("nan"))
+            run.check_finite("the policy's output", float("nan"))
 
 
 def load(method: SB3Method, run: Run, role: Role) -> PolicyAgent:

@@ -78,10 +78,18 @@ class SearchArchitect(Synthesiser):
         expansions: For each goal, how many grids the guide was asked about.
     """
 
-    def __init__(self, library: Library, guide: Guide, search: str, width: int, seed: int = 0, board: Board | None = None) -> None:
+    def __init__(
+        self, library: Library, guide: Guide, search: str, width: int, seed: int = 0, board: Board | None = None
+    ) -> None:
         super().__init__(library)
         check_choice("search", search, SEARCHES)
-        self.guide, self.search, self.width, self.seed, self.board = guide, search, check_int("width", width, 1), seed, board
+        self.guide, self.search, self.width, self.seed, self.board = (
+            guide,
+            search,
+            check_int("width", width, 1),
+            seed,
+            board,
+        )
         self.expansions: dict[int, int] = {}
 
     def write(self, start: Node) -> tuple[int, ...]:

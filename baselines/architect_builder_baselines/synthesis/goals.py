@@ -32,6 +32,12 @@ class Goals:
         return node._replace(goal=node.built)
 
     def curriculum(self, stage: float) -> int:
-        """A goal whose size grows with `stage`, from 0 to 1: a training scene if it is small enough, or else a random program's."""
+        """A goal whose size grows with `stage`, from 0 to 1: a training scene if it is small enough, or else a random
+        program's.
+        """
         blocks, goal = 1 + int(stage * self.most_blocks), self.scene()
-        return goal if stage >= 1 or goal.bit_count() <= 2 * blocks else self.random_program(self.rng.randint(1, blocks)).goal
+        return (
+            goal
+            if stage >= 1 or goal.bit_count() <= 2 * blocks
+            else self.random_program(self.rng.randint(1, blocks)).goal
+        )

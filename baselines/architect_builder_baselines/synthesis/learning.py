@@ -34,7 +34,10 @@ def imitation_loss(network: Network, moves: Moves, programs: Sequence[Node], rng
 
 
 def roll_out(network: Network, moves: Moves, goals: Sequence[int], rng: np.random.Generator) -> list[Trajectory]:
-    """Sample a program for each goal. It ends when the goal is built, the rounds run out, or it can no longer succeed."""
+    """Sample a program for each goal.
+
+    It ends when the goal is built, the rounds run out, or it can no longer succeed.
+    """
     steps: list[list[tuple[Options, int]]] = [[] for _ in goals]
     nodes, live = [Node(goal) for goal in goals], list(range(len(goals)))
     while live:
@@ -52,7 +55,9 @@ def roll_out(network: Network, moves: Moves, goals: Sequence[int], rng: np.rando
     return list(zip(steps, nodes, strict=True))
 
 
-def reinforce_losses(network: Network, moves: Moves, trajectories: Sequence[Trajectory]) -> tuple[Tensor, Tensor, Tensor]:
+def reinforce_losses(
+    network: Network, moves: Moves, trajectories: Sequence[Trajectory]
+) -> tuple[Tensor, Tensor, Tensor]:
     """The policy loss, whose gradient estimates minus that of the expected worth; the value loss; and the entropy.
 
     The learned value is the baseline.
@@ -75,7 +80,9 @@ Example = tuple[Options, list[float], float]
 """A node's options, the search's share of visits to each action, and the discounted result of the game."""
 
 
-def self_play(network: Network, moves: Moves, goals: Sequence[int], simulations: int, rng: np.random.Generator) -> list[Example]:
+def self_play(
+    network: Network, moves: Moves, goals: Sequence[int], simulations: int, rng: np.random.Generator
+) -> list[Example]:
     """Build each goal by tree search. The games go in step, so that their leaves are evaluated together."""
     trees = [Tree(Problem(moves, network.guide, Node(goal))) for goal in goals]
     nodes, live = [Node(goal) for goal in goals], list(range(len(goals)))
@@ -83,7 +90,9 @@ def self_play(network: Network, moves: Moves, goals: Sequence[int], simulations:
 
     def simulate() -> None:
         waiting = [(trees[i], *found) for i in live if (found := trees[i].descend(nodes[i]))]
-        for (tree, path, leaf), advice in zip(waiting, network.guide(moves, [leaf for *_, leaf in waiting]) if waiting else (), strict=True):
+        for (tree, path, leaf), advice in zip(
+            waiting, network.guide(moves, [leaf for *_, leaf in waiting]) if waiting else (), strict=True
+        ):
             tree.grow(path, leaf, advice)
 
     while live:

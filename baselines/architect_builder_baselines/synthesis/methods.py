@@ -65,7 +65,8 @@ class Learned(Synthesis):
     quick: ClassVar[Mapping[str, Any]] = {"updates": 10, "pretrain_updates": 60}
 
     view: Literal["text", "both", "grid"] = "grid"
-    """What the network knows of the program so far: its text, its text and execution, or only the grid that it built."""
+    """What the network knows of the program so far: its text, its text and execution, or only the grid that it built.
+    """
     pretrain: bool = True
     """First imitate random programs."""
     curriculum: bool = True
@@ -87,7 +88,13 @@ class Learned(Synthesis):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, low in (("search_width", 1), ("updates", 0), ("episodes", 1), ("pretrain_updates", 0), ("channels", 1)):
+        for name, low in (
+            ("search_width", 1),
+            ("updates", 0),
+            ("episodes", 1),
+            ("pretrain_updates", 0),
+            ("channels", 1),
+        ):
             check_int(name, getattr(self, name), low)
         check_number("learning_rate", self.learning_rate, 0, 1e30)
 

@@ -24,7 +24,7 @@ _stamps = lru_cache(maxsize=8)(Stamps)
 
 
 class Options(NamedTuple):
-    """A node's legal actions as the network sees them: those that lie on `wanted` cells, and the set of the `others`."""
+    """A node's legal actions as the network sees them: those on `wanted` cells, and the set of the `others`."""
 
     node: Node
     wanted: int
@@ -47,7 +47,10 @@ class Network(nn.Module):
         self.other = nn.Parameter(torch.zeros(()))
         if view != "grid":
             self.slots, self.cells = nn.Embedding(capacity, TEXT_UNITS), nn.Embedding(board.cells, TEXT_UNITS)
-            self.reader, self.to_planes = nn.GRU(TEXT_UNITS, TEXT_UNITS, batch_first=True), nn.Linear(TEXT_UNITS, TEXT_PLANES * board.cells)
+            self.reader, self.to_planes = (
+                nn.GRU(TEXT_UNITS, TEXT_UNITS, batch_first=True),
+                nn.Linear(TEXT_UNITS, TEXT_PLANES * board.cells),
+            )
 
     def options(self, moves: Moves, node: Node) -> Options:
         if self.view == "text":  # which moves are still legal would give the execution away
@@ -63,7 +66,9 @@ class Network(nn.Module):
         Column 0 is for all the other actions together, and column 1 + i for action i.
         """
         board = moves.board
-        grids = np.array([unpack(o.wanted | (o.node.goal ^ o.wanted) << board.cells, 2 * board.cells) for o in batch], np.float32)
+        grids = np.array(
+            [unpack(o.wanted | (o.node.goal ^ o.wanted) << board.cells, 2 * board.cells) for o in batch], np.float32
+        )
         planes = torch.from_numpy(grids).view(len(batch), 2, board.height, board.width)
         wanted = planes[:, 0].flatten(1)
         if self.view != "grid":
@@ -74,8 +79,12 @@ class Network(nn.Module):
         actions = torch.from_numpy(np.array([action for o in batch for action in o.actions], np.int64))
         scores = self.scorer(features, wanted, _stamps(moves), rows, actions)
         others = torch.tensor([o.others.bit_count() for o in batch]).log().clamp(min=NEVER / 2) + self.other * GAIN
-        logits = torch.cat([others[:, None], scores.new_full((len(batch), counts.max()), NEVER).index_put_((rows, columns), scores)], 1)
-        costs = F.softplus(self.cost(features)[..., 0] - 3)  # each wanted cell lowers the value, so it carries over to larger scenes
+        logits = torch.cat(
+            [others[:, None], scores.new_full((len(batch), counts.max()), NEVER).index_put_((rows, columns), scores)], 1
+        )
+        costs = F.softplus(
+            self.cost(features)[..., 0] - 3
+        )  # each wanted cell lowers the value, so it carries over to larger scenes
         return logits.log_softmax(1), (costs * wanted).sum(1).neg().exp()
 
     def _read(self, board: Board, programs: Sequence[tuple[int, ...]]) -> Tensor:
@@ -83,7 +92,9 @@ class Network(nn.Module):
         longest = max(1, int(lengths.max()))
         text = torch.tensor([program + (0,) * (longest - len(program)) for program in programs])
         states = F.pad(self.reader(self.slots(text // board.cells) + self.cells(text % board.cells))[0], (0, 0, 1, 0))
-        return self.to_planes(states[torch.arange(len(programs)), lengths]).view(-1, TEXT_PLANES, board.height, board.width)
+        return self.to_planes(states[torch.arange(len(programs)), lengths]).view(
+            -1, TEXT_PLANES, board.height, board.width
+        )
 
     def guide(self, moves: Moves, nodes: Sequence[Node]) -> list[Advice]:
         """Advice for a search. A search runs its programs, so it tries only actions that fit, whatever the view."""
@@ -93,7 +104,10 @@ class Network(nn.Module):
         with torch.inference_mode():
             log_p, values = self(moves, batch)
             priors = (log_p[:, 1:].softmax(1) + 1e-12).tolist()
-        return [Advice(o.actions, p[: len(o.actions)], value) for o, p, value in zip(batch, priors, values.tolist(), strict=True)]
+        return [
+            Advice(o.actions, p[: len(o.actions)], value)
+            for o, p, value in zip(batch, priors, values.tolist(), strict=True)
+        ]
 
     def likeliest(self, moves: Moves, node: Node) -> int:
         """The policy's likeliest action, with no search."""
@@ -101,4 +115,6 @@ class Network(nn.Module):
         with torch.inference_mode():
             log_p = self(moves, [options])[0][0].numpy()
         each = np.concatenate([log_p[:1] - np.log(max(1, options.others.bit_count())), log_p[1:]])
-        return options.actions[best - 1] if (best := int(each.argmax())) else next(cells_of(options.others), moves.no_op)
+        return (
+            options.actions[best - 1] if (best := int(each.argmax())) else next(cells_of(options.others), moves.no_op)
+        )

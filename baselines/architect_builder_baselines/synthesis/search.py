@@ -25,7 +25,11 @@ class Node(NamedTuple):
 
     def after(self, moves: Moves, action: int) -> Node:
         """The node after any action. As in the game, an illegal one places nothing."""
-        return self.then(moves, action) if moves.accepts(self.built, action) else self._replace(program=(*self.program, action))
+        return (
+            self.then(moves, action)
+            if moves.accepts(self.built, action)
+            else self._replace(program=(*self.program, action))
+        )
 
     @property
     def open(self) -> bool:
@@ -93,7 +97,9 @@ class Problem:
     def sample_steps(self, nodes: Sequence[Node], rng: random.Random) -> list[Node]:
         """One sampled instruction further for each node that has one, less those that finish."""
         advised = zip(nodes, self.expand(nodes), strict=True)
-        return self.unfinished([node.then(self.moves, rng.choices(a.actions, a.priors)[0]) for node, a in advised if a.actions])
+        return self.unfinished(
+            [node.then(self.moves, rng.choices(a.actions, a.priors)[0]) for node, a in advised if a.actions]
+        )
 
 
 Search = Callable[[Problem, int, random.Random], Node]

@@ -21,26 +21,36 @@ class Table:
 
     Attributes:
         states: The grids, sorted, so the empty one is first and every move leads to a later one.
-        moves: For each action that fits the goal: the action, the states that allow it, and the states that it leads to.
+        moves: For each action that fits the goal: the action, the states that allow it, and the states that it leads
+            to.
     """
 
     def __init__(self, moves: Moves, goal: int, built: int = 0, most_states: int = MOST_STATES) -> None:
         cells = list(cells_of(goal ^ built))
-        refusal = InputError(f"this scene reaches more than {most_states:,} grids, too many for a table; use reinforce or alphazero")
+        refusal = InputError(
+            f"this scene reaches more than {most_states:,} grids, too many for a table; use reinforce or alphazero"
+        )
         if len(cells) > MOST_CELLS:
             raise refusal
-        stamps = {a: sum(1 << cells.index(cell) for cell in cells_of(moves.stamps[a])) for a in cells_of(moves.within(goal ^ built))}
+        stamps = {
+            a: sum(1 << cells.index(cell) for cell in cells_of(moves.stamps[a]))
+            for a in cells_of(moves.within(goal ^ built))
+        }
 
         def allows(states: Array, action: int) -> Array:
             if not moves.board.support:
                 return states & stamps[action] == 0
-            return np.array([moves.accepts(built | sum(1 << cells[i] for i in cells_of(s)), action) for s in states.tolist()], bool)
+            return np.array(
+                [moves.accepts(built | sum(1 << cells[i] for i in cells_of(s)), action) for s in states.tolist()], bool
+            )
 
         self.states: Array = np.zeros(1, np.int64)
         while True:  # one pass finds every state unless support makes order matter
             known = len(self.states)
             for action, stamp in stamps.items():
-                merged = np.sort(np.concatenate([self.states, self.states[allows(self.states, action)] | stamp]), kind="stable")
+                merged = np.sort(
+                    np.concatenate([self.states, self.states[allows(self.states, action)] | stamp]), kind="stable"
+                )
                 self.states = merged[np.diff(merged, prepend=-1) > 0]
                 if len(self.states) > most_states:
                     raise refusal
@@ -81,13 +91,17 @@ def value_iteration(table: Table) -> Array:
 
 
 def policy_iteration(table: Table) -> Array:
-    """The same, by evaluating a policy exactly and then improving it, from the policy that takes the first action allowed."""
+    """The same, by evaluating a policy exactly and then improving it, from the policy that takes the first action
+    allowed.
+    """
     following = np.full(len(table.states), -1)
     for _, sources, targets in reversed(table.moves):
         following[sources] = targets
     while True:
         values = table.rewards
-        while not np.array_equal(next_values := np.where(following < 0, table.rewards, values[following] * np.float32(DISCOUNT)), values):
+        while not np.array_equal(
+            next_values := np.where(following < 0, table.rewards, values[following] * np.float32(DISCOUNT)), values
+        ):
             values = next_values
         best, _, greedy = table.improve(values)
         if not (best > values).any():

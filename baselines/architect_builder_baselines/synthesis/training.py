@@ -47,7 +47,11 @@ def train(method: Learned, run: Training) -> None:
     network = load_network(method, run) if saved else _new_network(method, run)
     optimiser = torch.optim.Adam(network.parameters(), method.learning_rate, fused=True)
     run.start_clock()
-    done, rounds, samples = (saved.state["updates"] if saved else 0), run.totals["interactions"], run.totals["samples_trained"]
+    done, rounds, samples = (
+        (saved.state["updates"] if saved else 0),
+        run.totals["interactions"],
+        run.totals["samples_trained"],
+    )
     moves, rng = moves_for(run.task.board, library), np.random.default_rng([run.setup.seed, done])
     goals = Goals(moves, run.task.split("train"), random.Random(int(rng.integers(2**62))))
 
@@ -60,13 +64,17 @@ def train(method: Learned, run: Training) -> None:
 
     def report(updates: int) -> None:
         progress = updates / max(1, method.updates)
-        run.report(architect(method, run, network, library), progress=progress, interactions=rounds, samples_trained=samples)
+        run.report(
+            architect(method, run, network, library), progress=progress, interactions=rounds, samples_trained=samples
+        )
         run.save(library, network.state_dict(), {"updates": updates})
 
     with one_thread():
         if not saved:
             for _ in range(method.pretrain_updates if method.pretrain else 0):
-                programs = [goals.random_program(goals.rng.randint(1, goals.most_blocks)) for _ in range(PRETRAINING_BATCH // 4)]
+                programs = [
+                    goals.random_program(goals.rng.randint(1, goals.most_blocks)) for _ in range(PRETRAINING_BATCH // 4)
+                ]
                 descend(learning.imitation_loss(network, moves, programs * 4, goals.rng))
                 samples += PRETRAINING_BATCH
             report(0)

@@ -31,7 +31,10 @@ class Edges:
         chosen = self.count
         if chosen >= len(self.actions):
             scale = exploration * math.sqrt(self.count)
-            scores = [total / n + scale * prior / (1 + n) for total, n, prior in zip(self.totals, self.visits, self.priors, strict=True)]
+            scores = [
+                total / n + scale * prior / (1 + n)
+                for total, n, prior in zip(self.totals, self.visits, self.priors, strict=True)
+            ]
             chosen = scores.index(max(scores))
         self.count += 1
         self.visits[chosen] += 1

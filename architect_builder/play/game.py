@@ -1,0 +1,286 @@
+"""The window in which people play."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import pygame
+
+from architect_builder.errors import InputError
+from architect_builder.game import ARCHITECT, Block
+from architect_builder.play import panels
+from architect_builder.play.canvas import Box, Grid, Window
+from architect_builder.play.sitting import Sitting
+from architect_builder.render.pixels import BLUE, FAINT, GREY, INK, ORANGE, RED, SKY, Image, draw_scene, paint
+
+LEFT: Box = 40, 122, 490, 362
+RIGHT: Box = 570, 122, 490, 362
+BELOW: Box = 40, 512, 1020, 140
+PER_PAGE, NAME_LENGTH = 10, 24
+CONFIRM = pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE
+ARROWS = {pygame.K_LEFT: (-1, 0), pygame.K_RIGHT: (1, 0), pygame.K_UP: (0, 1), pygame.K_DOWN: (0, -1)}
+
+
+class GameWindow(Window):
+    """Shows a `Sitting` from the view of the person who has the screen.
+
+    Attributes:
+        slot: The chosen entry.
+        cursor: The cell under the mouse or the arrow keys.
+        picked: The blocks selected for a new entry; None unless one is being made.
+        name: Its name so far; None until its blocks are chosen.
+        grid: Where the built grid is on the screen.
+    """
+
+    def __init__(self, sitting: Sitting) -> None:
+        super().__init__()
+        self.sitting, self.slot, self.cursor = sitting, 0, 0
+        self.picked: set[Block] | None = None
+        self.name: str | None = None
+        self.grid: Grid | None = None
+        self.helping, self.message = False, ""
+        sitting.start()
+
+    def act(self, action: Callable[[], None]) -> None:
+        self.message, seat = "", self.sitting.seat
+        try:
+            action()
+        except InputError as error:
+            self.message = str(error)
+        if self.sitting.seat != seat:  # the next person must not see what this one chose
+            self.slot = self.cursor = 0
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.KEYDOWN:
+            self.act(partial(self._key, event.key, event.mod))
+        elif self.helping:
+            self.helping = event.type != pygame.MOUSEBUTTONDOWN
+        elif event.type == pygame.TEXTINPUT and self.name is not None:
+            self.name = (self.name + event.text)[:NAME_LENGTH]
+        elif event.type == pygame.MOUSEWHEEL:
+            self._choose(self.slot - event.y)
+        elif (
+            event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN)
+            and self.grid
+            and (cell := self.grid.cell_at(event.pos)) is not None
+        ):
+            self.cursor = cell
+            if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+                self.act(self._use_cursor)
+
+    def _key(self, key: int, modifiers: int) -> None:
+        board = self.sitting.env.task.board
+        if self.helping or key == pygame.K_F1 or (key == pygame.K_h and self.name is None):
+            self._toggle_help()
+        elif key == pygame.K_ESCAPE:
+            self._cancel()
+        elif key == pygame.K_TAB:
+            self._choose(self.slot + (-1 if modifiers & pygame.KMOD_SHIFT else 1))
+        elif self.picked is not None and key in CONFIRM[:2]:
+            self._go_on_with_entry()
+        elif self.name is not None:
+            self.name = self.name[:-1] if key == pygame.K_BACKSPACE else self.name
+        elif key in ARROWS:
+            (x, y), (dx, dy) = board.xy(self.cursor), ARROWS[key]
+            self.cursor = board.cell((x + dx) % board.width, (y + dy) % board.height)
+        elif pygame.K_1 <= key <= pygame.K_9:
+            self._choose(self.slot // PER_PAGE * PER_PAGE + key - pygame.K_1)
+        elif key in CONFIRM:
+            self._use_cursor() if self.picked is not None or self.sitting.phase == "turn" else self._go_on()
+        elif key == pygame.K_n and self.picked is None and self._may_make_entry:
+            self._begin_entry()
+        elif key == pygame.K_p and self.picked is None and self.sitting.phase == "turn":
+            self.sitting.pass_turn()
+
+    @property
+    def _may_make_entry(self) -> bool:
+        return (
+            self.sitting.can_make_entries
+            and self.sitting.seat == ARCHITECT
+            and self.sitting.phase != "hand-over"
+            and not self.sitting.over
+        )
+
+    @property
+    def _target(self) -> int:
+        """Where the chosen entry would go: at the builder's pointer, or else under the cursor."""
+        view = self.sitting.view
+        return self.cursor if view.role == ARCHITECT or view.pointer is None else view.pointer
+
+    def _toggle_help(self) -> None:
+        self.helping = not self.helping
+
+    def _choose(self, slot: int) -> None:
+        self.slot = slot % self.sitting.view.moves.size
+
+    def _use_cursor(self) -> None:
+        if self.picked is not None:
+            cell = self.sitting.env.task.board.xy(self.cursor)
+            self.picked ^= {block for block in self.sitting.built_blocks() if cell in block.cells}
+        elif self.sitting.phase == "turn":
+            self.sitting.place(self.slot, self._target)
+
+    def _go_on(self) -> None:
+        if self.sitting.phase == "hand-over":
+            self.sitting.take_over()
+        elif self.sitting.over:
+            self.close()
+        else:
+            self.sitting.next_scene()
+
+    def _begin_entry(self) -> None:
+        self.picked = set()
+
+    def _cancel(self) -> None:
+        self.picked = self.name = None
+
+    def _go_on_with_entry(self) -> None:
+        if len(self.picked or ()) < 2:
+            raise InputError("Select at least two blocks.")
+        if self.name is None:
+            self.name = ""
+        else:
+            slot = self.sitting.make_entry(self.picked or (), self.name, self.slot)
+            self._cancel()
+            self.message = (
+                f"Added. From the next scene on, its word is “{self.sitting.name_of(self.sitting.word_for(slot))}”."
+            )
+
+    def draw(self) -> None:
+        canvas, sitting = self.canvas, self.sitting
+        self.grid = None
+        if sitting.phase == "hand-over":
+            canvas.text(f"Hand over to the {sitting.seat}", 550, 290, 56, anchor="center")
+            canvas.text(
+                "The builder must look away." if sitting.seat == ARCHITECT else "The goal is hidden.",
+                550,
+                345,
+                28,
+                GREY,
+                "center",
+            )
+            canvas.button("Ready", "Enter", (450, 395, 200, 48), self._go_on, main=True)
+        else:
+            self._draw_game()
+        if self.helping:
+            canvas.regions.clear()
+            panels.draw_help(canvas, sitting.seat)
+
+    def _draw_game(self) -> None:
+        canvas, sitting, view = self.canvas, self.sitting, self.sitting.view
+        board, scoring = view.moves.board, sitting.phase == "score"
+        scene = sitting.episode.end.scene if scoring else view.scene
+        number = len(sitting.episodes) + (not scoring)
+        rounds = "" if scoring else f"   ·   rounds {'left' if view.role == ARCHITECT else 'used'}: {view.rounds}"
+        canvas.text(
+            f"Scene {number}{f' of {len(sitting.trials)}' if sitting.trials else ''}{rounds}",
+            1060,
+            36,
+            24,
+            GREY,
+            "midright",
+        )
+        title, hint = self._heading()
+        canvas.text(title, 40, 36, 38, most=740)
+        canvas.text(
+            self.message or hint, 40, 72, 23, RED if self.message and not self.message.startswith("Added") else GREY
+        )
+        canvas.text("Goal" if scene else "Words heard", LEFT[0], 107, 24)
+        canvas.text("Built", RIGHT[0], 107, 24)
+        if scene:
+            canvas.grid(board, LEFT, partial(draw_scene, board, scene))
+        else:
+            panels.draw_words(canvas, sitting, LEFT)
+        self.grid = canvas.grid(board, RIGHT, partial(self._paint_built, scene.goal if scene else None))
+        if scoring and self.picked is None:
+            panels.draw_chart(canvas, sitting.episodes, BELOW)
+        else:
+            self._draw_library()
+        self._draw_buttons()
+
+    def _heading(self) -> tuple[str, str]:
+        sitting, view = self.sitting, self.sitting.view
+        full = " The library is full, so it replaces the chosen entry." if sitting.library.is_full else ""
+        if self.name is not None:
+            return f"Name it: {self.name}_", f"Type a name, then press Enter.{full}"
+        if self.picked is not None:
+            return "Select blocks for a new entry", "Click the built blocks that belong together, then press Enter."
+        if sitting.phase == "score":
+            end = sitting.episode.end
+            hint = (
+                "That was the last scene. Thank you."
+                if sitting.over
+                else "Name a shape with New entry, and one word will build it." * self._may_make_entry
+            )
+            return f"{'Built' if end.solved else 'Not quite'}: {end.round} instructions, score {end.score:.2f}", hint
+        if view.role == ARCHITECT:
+            return "You are the architect", "Choose an entry below, then click on the Built grid where it should go."
+        word = "nothing" if view.word is None else f"“{sitting.name_of(view.word)}”"
+        return f"The architect says {word}", "Choose the entry that you think it means, then click on the grid."
+
+    def _paint_built(self, goal: int | None, scale: int) -> Image:
+        """`goal` is None while it is hidden."""
+        sitting, view = self.sitting, self.sitting.view
+        board, wrong = view.moves.board, 0 if goal is None else view.built & ~goal
+        blocks = [(board.bits([block]), block in (self.picked or ())) for block in sitting.built_blocks()]
+        pieces = [((goal or 0) & ~view.built, FAINT), (view.built & ~sum(bits for bits, _ in blocks), BLUE)]
+        pieces += [(bits, ORANGE if picked else BLUE) for bits, picked in blocks] + [(wrong, RED)]
+        placing = sitting.phase == "turn" and self.picked is None
+        if placing:
+            ghost = view.moves.stamps[self.slot * board.cells + self._target]
+            fits = sitting.fits(self.slot, self._target)
+            pieces.append((ghost, SKY if fits else ORANGE))
+            wrong |= 0 if fits else ghost
+        return paint(
+            board,
+            pieces,
+            scale,
+            crosses=wrong,
+            pointer=self._target if placing else None if self.picked is None else self.cursor,
+        )
+
+    def _draw_library(self) -> None:
+        canvas, sitting, view = self.canvas, self.sitting, self.sitting.view
+        library, first = view.moves.library, self.slot // PER_PAGE * PER_PAGE
+        left, top, width, height = BELOW
+        pages = (
+            f"  ({first + 1} to {min(len(library), first + PER_PAGE)} of {len(library)})"
+            if len(library) > PER_PAGE
+            else ""
+        )
+        canvas.text(f"Library{pages}", left, top, 24)
+        if pages:
+            canvas.button(
+                "More",
+                "Tab",
+                (left + width - 120, top - 13, 114, 26),
+                partial(self._choose, first + PER_PAGE if first + PER_PAGE < len(library) else 0),
+            )
+        for place, slot in enumerate(range(first, min(len(library), first + PER_PAGE))):
+            x, wide = left + place * width / PER_PAGE, width / PER_PAGE - 6
+            box = x, top + 18, wide, height - 18
+            canvas.panel(box)
+            if slot == self.slot:
+                canvas.panel(box, INK, 3)
+            canvas.text(str(place + 1) if place < 9 else "", x + 8, top + 31, 17, GREY)
+            canvas.thumbnail(library[slot], x + wide / 2, top + (64 if view.role == ARCHITECT else 78), 66, BLUE)
+            if view.role == ARCHITECT:  # names and words would tell the builder what each word means
+                canvas.text(library[slot].name, x + wide / 2, top + 110, 19, anchor="center", most=wide - 8)
+                canvas.text(f"“{sitting.name_of(sitting.word_for(slot))}”", x + wide / 2, top + 127, 18, GREY, "center")
+            canvas.regions[f"slot {slot}"] = canvas.rect(box), partial(self._choose, slot)
+
+    def _draw_buttons(self) -> None:
+        sitting, canvas = self.sitting, self.canvas
+        canvas.button("Help", "H", (40, 668, 130, 38), self._toggle_help)
+        first, second = (670, 668, 185, 38), (869, 668, 185, 38)
+        if self.picked is not None:
+            canvas.button("Cancel", "Esc", first, self._cancel)
+            canvas.button("Name it" if self.name is None else "Add", "Enter", second, self._go_on_with_entry, main=True)
+            return
+        if self._may_make_entry:
+            canvas.button("New entry", "N", first, self._begin_entry)
+        if sitting.phase == "score":
+            canvas.button("Close" if sitting.over else "Next scene", "Enter", second, self._go_on, main=True)
+        else:
+            canvas.button("End scene" if sitting.seat == ARCHITECT else "Pass", "P", second, sitting.pass_turn)

@@ -1,0 +1,88 @@
+"""The parts of the game's screens that take no input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pygame
+
+from architect_builder.evaluation import Episode
+from architect_builder.game import ARCHITECT, Role
+from architect_builder.play.canvas import Box, Canvas
+from architect_builder.play.sitting import Sitting
+from architect_builder.render.pixels import BLUE, FAINT, GREY, INK, PAPER, RED
+
+MOST_SCENES_PLOTTED = 40
+HELP = {
+    ARCHITECT: [
+        "You see the goal, and the builder does not. Build it in as few instructions as you can.",
+        "Choose an entry, then click where it should go. The builder hears its word.",
+        "Tired of repeating yourself? Press N, select built blocks, and name them. From the next",
+        "scene on, one word builds them all.",
+    ],
+    "builder": [
+        "The architect sees a goal that you do not. Each round you hear a word and see a pointer.",
+        "Choose the entry that you think the word means, and click on the grid to place it there.",
+        "The word list shows your last guess for each word, and whether it helped.",
+        "New words appear as the language grows. You see the goal when the scene ends.",
+    ],
+}
+KEYS = [
+    ("Tab, wheel, 1 to 9", "choose an entry"),
+    ("arrows", "move over the grid"),
+    ("click, Enter, Space", "place it, or go on"),
+    ("N", "make a new entry (architect)"),
+    ("P", "end the scene (architect) or pass (builder)"),
+    ("H, F1", "show or hide this help"),
+]
+
+
+def draw_help(canvas: Canvas, role: Role) -> None:
+    box = 150, 110, 800, 490
+    canvas.screen.fill((200, 200, 200), special_flags=pygame.BLEND_RGB_MULT)
+    canvas.panel(box, PAPER)
+    canvas.text(f"How to play the {role}", 190, 155, 36)
+    for i, line in enumerate(HELP[role]):
+        canvas.text(line, 190, 205 + 28 * i, 23, most=740)
+    for i, (keys, effect) in enumerate(KEYS):
+        canvas.text(keys, 190, 345 + 30 * i, 23, BLUE)
+        canvas.text(effect, 400, 345 + 30 * i, 23)
+    canvas.text("Every move is saved as it happens, so close the window whenever you like.", 190, 560, 22, GREY)
+
+
+def draw_words(canvas: Canvas, sitting: Sitting, box: Box) -> None:
+    """Every word heard so far, with the last guess at it. Cards shrink so that all stay in view."""
+    left, top, width, height = box
+    columns = next(n for n in range(3, 40) if n * int(height // (width / n * 0.5)) >= len(sitting.guesses))
+    wide = width / columns
+    high, size = wide * 0.5, round(wide / 6.5)
+    for i, (word, guess) in enumerate(sitting.guesses.items()):
+        x, y = left + i % columns * wide, top + i // columns * high
+        canvas.panel((x, y, wide - 6, high - 6))
+        if word == sitting.view.word:
+            canvas.panel((x, y, wide - 6, high - 6), INK, 2)
+        canvas.text(sitting.name_of(word), x + wide * 0.07, y + high * 0.3, size + 2)
+        verdict = {None: "new", True: "helped", False: "did not help"}[guess.helped]
+        canvas.text(verdict, x + wide * 0.07, y + high * 0.65, size - 5, RED if guess.helped is False else GREY)
+        if guess.entry:
+            canvas.thumbnail(guess.entry, x + wide * 0.76, y + high / 2 - 3, high * 0.72, BLUE if guess.helped else RED)
+
+
+def draw_chart(canvas: Canvas, episodes: Sequence[Episode], box: Box) -> None:
+    """Instructions for each scene, as bars. A scene that was not built exactly is hollow."""
+    left, top, width, height = box
+    first = max(0, len(episodes) - MOST_SCENES_PLOTTED)
+    shown, floor = episodes[first:], top + height - 18
+    most, step = max(1, *(len(episode.rounds) for episode in shown)), width / max(12, len(shown))
+    canvas.text("Instructions per scene (hollow: not built exactly)", left, top, 22, GREY)
+    for i, episode in enumerate(shown):
+        tall, x = len(episode.rounds) / most * (height - 58), left + (i + 0.5) * step
+        bar = canvas.rect((x - 0.3 * step, floor - tall, 0.6 * step, tall))
+        pygame.draw.rect(
+            canvas.screen, BLUE if episode.end.solved else RED, bar, 0 if episode.end.solved else canvas.length(3)
+        )
+        canvas.text(str(len(episode.rounds)), x, floor - tall - 10, 22, anchor="center")
+        canvas.text(str(first + i + 1), x, floor + 13, 18, GREY, "center")
+    pygame.draw.line(
+        canvas.screen, FAINT, canvas.point(left, floor), canvas.point(left + width, floor), canvas.length(2)
+    )

@@ -1,0 +1,71 @@
+"""The window that steps through a transcript."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import pygame
+
+from architect_builder.evaluation import Episode
+from architect_builder.evaluation.film import draw_progress
+from architect_builder.play.canvas import Window
+from architect_builder.render import draw_scene, word_name
+from architect_builder.render.pixels import GREY
+
+KEYS = {
+    pygame.K_UP: (-1, 0),
+    pygame.K_LEFT: (0, -1),
+    pygame.K_RIGHT: (0, 1),
+    pygame.K_SPACE: (0, 1),
+    pygame.K_DOWN: (1, 0),
+}
+BUTTONS = {
+    "Previous episode": ("Up", -1, 0),
+    "Back": ("Left", 0, -1),
+    "Forward": ("Right", 0, 1),
+    "Next episode": ("Down", 1, 0),
+}
+
+
+class ReplayWindow(Window):
+    """Shows episode `number`, counted from 0, after so many `rounds`."""
+
+    def __init__(self, episodes: Sequence[Episode]) -> None:
+        super().__init__()
+        self.episodes, self.number, self.rounds = episodes, 0, 0
+
+    def move(self, episodes: int, rounds: int) -> None:
+        if episodes == 0 and 0 <= self.rounds + rounds <= len(self.episodes[self.number].rounds):
+            self.rounds += rounds
+        elif 0 <= self.number + episodes + rounds < len(self.episodes):
+            self.number += episodes + rounds
+            self.rounds = len(self.episodes[self.number].rounds) if rounds < 0 else 0
+
+    def handle(self, event: pygame.Event) -> None:
+        if event.type == pygame.KEYDOWN and event.key in KEYS:
+            self.move(*KEYS[event.key])
+
+    def draw(self) -> None:
+        canvas, episode = self.canvas, self.episodes[self.number]
+        board, last = episode.start.game.board, episode.rounds[self.rounds - 1] if self.rounds else None
+        canvas.text(f"Episode {self.number + 1} of {len(self.episodes)}: {episode.start.scene.name}", 40, 36, 38)
+        canvas.text(",  ".join(f"{role}: {player}" for role, player in episode.players.items()), 40, 72, 23, GREY)
+        canvas.text("Goal", 40, 107)
+        canvas.text(f"Built after {self.rounds} of {len(episode.rounds)} instructions", 570, 107)
+        canvas.grid(board, (40, 122, 490, 470), partial(draw_scene, board, episode.start.scene))
+        canvas.grid(
+            board, (570, 122, 490, 470), partial(draw_progress, episode, self.rounds, pointer=last and last.pointer)
+        )
+        if last:
+            seed = episode.metadata.get("seed")  # the names that a person was shown
+            sent, heard = (
+                word if word is None else word_name(word, seed if isinstance(seed, int) else 0)
+                for word in (last.word, last.heard)
+            )
+            said = f"Said “{sent}”" + (
+                "" if heard == sent else f", heard “{heard}”" if heard else ", which did not arrive"
+            )
+            canvas.text(f"{said}   ·   {sum(last.seconds):.1f} s   ·   score {last.after.score:.2f}", 40, 625, 28)
+        for place, (label, (key, *step)) in enumerate(BUTTONS.items()):
+            canvas.button(label, key, (40 + 258 * place, 668, 246, 38), partial(self.move, *step))

@@ -1,0 +1,139 @@
+import csv
+import json
+import os
+import shutil
+import signal
+from functools import partial
+from pathlib import Path
+
+import psutil
+import pytest
+
+from architect_builder import Run
+from architect_builder.experiments import Sweep, iqm, markdown_table, mean
+from architect_builder.experiments.paper.claims import exceeds, within
+from architect_builder.experiments.presets import PRESETS
+from architect_builder.experiments.runner import Job
+
+VARIANTS = ["pace-plus:final_epochs=12", "value-iteration"]
+
+
+def die_once(marker, work, directory):
+    """Ends the worker that first runs it, and notes how the worker was set up."""
+    if not marker.exists():
+        marker.write_text(os.environ["OMP_NUM_THREADS"])
+        os.kill(os.getpid(), signal.SIGKILL)
+    work(directory)
+
+
+def note_listeners(path, driver, directory):
+    """Notes the address of every port on which the driver or a process that it started is listening."""
+    family = [psutil.Process(driver), *psutil.Process(driver).children(recursive=True)]
+    pids = {process.pid for process in family}
+    listening = {c.laddr.ip for c in psutil.net_connections() if c.status == psutil.CONN_LISTEN and c.pid in pids}
+    dashboard = any("dashboard.py" in " ".join(p.cmdline()) for p in family if p.status() != psutil.STATUS_ZOMBIE)
+    path.write_text(json.dumps([sorted(listening), os.environ["RAY_USAGE_STATS_ENABLED"], dashboard]))
+
+
+def results(groups):
+    return [
+        {key: value for key, value in run.summary.items() if "seconds" not in key}
+        for group in groups
+        for run in group.runs
+    ]
+
+
+def test_a_real_ray_that_loses_a_worker_gives_what_local_processes_give(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    found = []
+    for ray in (None, "local"):
+        sweep, marker = Sweep(tmp_path / str(ray), workers=2, ray=ray), tmp_path / f"died-{ray}"
+        groups = [sweep.group(variant, 2, "towers") for variant in VARIANTS]
+        first, *rest = (job for group in groups for job in group.jobs)
+        rest += [Job(tmp_path / "probe", partial(note_listeners, tmp_path / "listening", os.getpid()))] if ray else []
+        sweep.run([Job(first.directory, partial(die_once, marker, first.work)), *rest])
+        assert (marker.read_text(), sweep.failures) == ("1", {})
+        found.append((results(groups), Run(first.directory).checkpoint.arrays["builder.weight3"].tobytes()))
+    assert len(found[0][0]) == 4
+    assert found[0] == found[1]
+    addresses, reporting, dashboard = json.loads((tmp_path / "listening").read_text())
+    assert addresses
+    assert not dashboard  # its process would query cloud metadata addresses
+    assert (set(addresses) - {"127.0.0.1", "::1", "::ffff:127.0.0.1"}, reporting) == (set(), "0")
+
+
+def test_a_failure_stops_nothing_and_the_benchmark_resumes(cli, tmp_path):
+    arguments = [
+        "benchmark",
+        "--methods",
+        "value-iteration:most_states=2",
+        *VARIANTS,
+        "--tasks",
+        "towers",
+        "--seeds",
+        2,
+    ]
+    code, out, err = cli(*arguments)
+    assert (code, err.count("failed: "), "more than 2 grids" in err) == (1, 2, True)
+    assert "given programs and target grids; partner: no scripted seat" in out
+    assert "partner: scripted builder" in out
+    report = json.loads((tmp_path / "results/benchmark.json").read_text())
+    assert ([result["variant"] for result in report["results"]], len(report["failures"])) == (VARIANTS, 2)
+    assert report["results"][1]["instructions"] == {"value": 2, "low": 2, "high": 2, "seeds": 2}
+    assert (tmp_path / "results/benchmark.md").read_text().count("| Method |") == 2
+    with open("results/benchmark.csv") as file:
+        assert len(list(csv.DictReader(file))) == 4
+    kept, lost = sorted(tmp_path.glob("results/runs/pace-plus-*/*/summary.json"))
+    before = kept.read_bytes()
+    shutil.rmtree(lost.parent)
+    cli(*arguments)
+    assert (kept.read_bytes(), lost.exists()) == (before, True)
+
+
+def test_an_outside_package_appears_in_the_benchmark(root, tmp_path, python):
+    package = shutil.copytree(root / "examples/own_method", tmp_path / "package")
+    assert len((package / "whole_shapes.py").read_text().splitlines()) < 40
+    python("-m", "pip", "install", "-q", "--no-index", "--no-build-isolation", "--target", tmp_path / "site", package)
+    arguments = (
+        "-m",
+        "architect_builder",
+        "benchmark",
+        "--methods",
+        "whole-shapes:scenes=1",
+        "--tasks",
+        "towers",
+        "--seeds",
+        1,
+    )
+    python(*arguments, cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(tmp_path / "site")})
+    assert "| whole-shapes:scenes=1 | 1 | 1.000 | 4.00 |" in (tmp_path / "results/benchmark.md").read_text()
+
+
+def test_every_preset_names_real_options(tmp_path):
+    for preset in PRESETS.values():
+        directories = [Sweep(tmp_path, preset.quick).group(variant, 1).jobs[0].directory for variant in preset.variants]
+        assert len(set(directories)) == len(directories)
+
+
+def test_statistics():
+    assert iqm([0, 1, 2, 3, 4, 5, 6, 1000]).value == 3.5
+    estimate = mean([*range(100), None])
+    assert (estimate.value, estimate.seeds) == (49.5, 100)
+    assert (estimate.low, estimate.high) == pytest.approx((49.5 - 5.66, 49.5 + 5.66), abs=0.5)  # 1.96 standard errors
+    assert (f"{mean([2]):.1f}", mean([None])) == ("2.0", None)
+    assert [within(estimate, *span) for span in ((40, 60), (50, 60), (60, 70))] == ["holds", "inconclusive", "differs"]
+    assert (exceeds([2, 3, 4], [1, 1, 1]), exceeds([1, 1, 1], [2, 3, 4])) == ("holds", "differs")
+
+
+def test_names_stay_text_in_markdown():
+    import markdown
+
+    html = markdown.markdown(markdown_table(["a"], [["<b>x</b> | *y* [z](u) q_init"]]), extensions=["tables"])
+    assert (html.count("<td>"), "<b>" in html, "<em>" in html, "<a " in html, "q_init" in html) == (
+        1,
+        False,
+        False,
+        False,
+        True,
+    )

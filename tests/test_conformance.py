@@ -1,0 +1,75 @@
+"""Other libraries' checkers, over roles, tasks and options. Any warning fails, unless the docs explain it."""
+
+import warnings
+from contextlib import contextmanager
+
+import gymnasium as gym
+import pettingzoo
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, render_test, seed_test, state_test
+from stable_baselines3.common.env_checker import check_env as sb3_check_env
+
+import architect_builder as ab
+
+OPTIONS = [
+    {},
+    {"library": "full", "split": "test", "reward": "sparse"},
+    {"library": "primitives", "capacity": 7, "split": ["L+C", "A+B"], "max_rounds": 200},
+    {"vocabulary": "free", "noise": 0.3},
+    {"pointer": False, "library": "full"},
+    {"builder_actions": "cells", "vocabulary": "free"},
+    {"builder_actions": "cells", "pointer": False},
+]
+TASKS = ["letters", "towers", "procedural"]
+CASES = [
+    {"task": task, **o} for task in TASKS for o in OPTIONS if task == "letters" or not isinstance(o.get("split"), list)
+]
+CASES += [
+    {"task": "large"},
+    {"task": "large", "split": "novel", "library": "full"},
+    {"shapes_per_scene": 3, "height": 11},
+]
+every_case = pytest.mark.parametrize("options", CASES, ids=str)
+
+
+@contextmanager
+def no_warnings(*expected):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield
+    assert [str(w.message) for w in caught if not any(text in str(w.message) for text in expected)] == []
+
+
+@every_case
+@pytest.mark.parametrize("role", ["architect", "builder"])
+def test_gymnasium_and_sb3(options, role):
+    with no_warnings():
+        check_env(gym.make("ArchitectBuilder-v0", role=role, **options), skip_render_check=True)
+        sb3_check_env(gym.make("ArchitectBuilder-v0", role=role, **options))
+
+
+@every_case
+def test_pettingzoo(options):
+    differing = (
+        ("two agents", "Agents have different", "gymnasium.spaces.box or") if "builder_actions" in options else ()
+    )
+    with no_warnings(*differing):
+        api_test(pettingzoo.make("aec", "ArchitectBuilder-v0", **options), 60)
+        seed_test(lambda: ab.env(**options), 30)
+        parallel_api_test(pettingzoo.make("parallel", "ArchitectBuilder-v0", **options), 60)
+        parallel_seed_test(lambda: ab.parallel_env(**options), 30)
+
+
+@pytest.mark.parametrize("task", ["letters", "towers"])
+def test_state(task):
+    with no_warnings():
+        state_test(ab.env(task=task), ab.parallel_env(task=task), 30)
+
+
+@pytest.mark.parametrize("options", [{}, {"task": "towers", "builder_actions": "cells"}], ids=str)
+def test_rendering(options, display):
+    with no_warnings():
+        render_test(lambda **mode: ab.env(**options, **mode))
+        for role in ("architect", "builder"):
+            check_env(gym.make("ArchitectBuilder-v0", role=role, render_mode="rgb_array", **options))

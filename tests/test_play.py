@@ -1,0 +1,217 @@
+"""The window on a real X server. Mouse and key events come from xdotool, through that server."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pygame
+import pytest
+
+import architect_builder as ab
+from architect_builder import InputError, read_transcript
+from architect_builder.evaluation import study_rows
+from architect_builder.play.game import GameWindow
+from architect_builder.play.replay import ReplayWindow
+from architect_builder.play.sitting import Sitting
+
+
+class Hands:
+    def __init__(self, window):
+        self.window = window
+        window.frame()
+        self.id = pygame.display.get_wm_info()["window"]
+        subprocess.run(["xdotool", "windowfocus", "--sync", str(self.id)], check=True, timeout=30)
+        self.do(None, "mousemove", "--window", self.id, 5, 5)
+
+    def do(self, last, *command):
+        """Send input, wait until the window has the event type `last`, and draw a frame."""
+        subprocess.run(["xdotool", *map(str, command)], check=True, timeout=30)
+        deadline = time.monotonic() + 30
+        while last and not pygame.event.peek(last):
+            assert time.monotonic() < deadline
+            time.sleep(0.002)
+        self.window.frame()
+
+    def click_at(self, position):
+        self.do(pygame.MOUSEBUTTONUP, "mousemove", "--window", self.id, *position, "click", "--delay", 1, 1)
+
+    def click(self, label):
+        self.click_at(self.window.canvas.regions[label][0].center)
+
+    def click_cell(self, cell):
+        self.click_at(self.window.grid.centre_of(cell))
+
+    def press(self, *keys):
+        for key in keys:
+            self.do(pygame.KEYUP, "key", "--delay", 1, key)
+
+    def pixels(self):
+        return pygame.image.tobytes(self.window.canvas.screen, "RGB")
+
+
+@pytest.fixture
+def sit(display, tmp_path):
+    def start(*arguments, **options):
+        sitting = Sitting(*arguments, transcript=tmp_path / "play.jsonl", **options)
+        return sitting, Hands(GameWindow(sitting))
+
+    return start
+
+
+def shortest(sitting):
+    view = sitting.view
+    return ab.shortest_program(view.moves.board, view.moves.library, view.scene.goal, view.built)
+
+
+def build_by_mouse(sitting, hands):
+    for slot, cell in shortest(sitting):
+        hands.click(f"slot {slot}")
+        hands.click_cell(cell)
+
+
+def test_an_architect_builds_names_a_tower_and_uses_it(sit, tmp_path):
+    sitting, hands = sit("architect", player="p1")
+    hands.click_cell(100)
+    assert ("does not fit" in hands.window.message, sitting.episode.rounds) == (True, [])
+    build_by_mouse(sitting, hands)
+    assert (sitting.phase, sitting.episode.end.score) == ("score", 1)
+    scene, board = sitting.episode.end.scene, sitting.env.task.board
+    hands.click("New entry")
+    for block in scene.blocks[:4]:
+        hands.click_cell(board.cell(block.x, block.y))
+    hands.press("Return", "h", "n", "x", "BackSpace", "space", "p", "Return")
+    assert (sitting.library[2], sitting.library[2].name) == (scene.shapes[0].entry, "hn p")
+    assert read_transcript(tmp_path / "play.jsonl")[0].metadata["new_entry_2"]["name"] == "hn p"
+    while len(sitting.episodes[-1].rounds) == 8:
+        hands.press("Return")
+        build_by_mouse(sitting, hands)
+    replayed = read_transcript(tmp_path / "play.jsonl")
+    assert [(e.end.round, e.end.score) for e in replayed] == [(e.end.round, 1) for e in sitting.episodes]
+    assert (replayed[-1].end.round, replayed[0].players["architect"]) == (5, "p1")
+    assert all(r.seconds[0] > 0 for r in replayed[0].rounds)
+
+
+def test_a_builder_plays_by_keyboard_and_the_language_grows(sit, tmp_path):
+    sitting, hands = sit("builder")
+    wrong = next(slot for slot in (0, 1) if slot != sitting.view.word)
+    hands.press(str(wrong + 1), "Return")
+    while sitting.phase == "turn":
+        hands.press(str(sitting.view.word + 1), "space")
+    (replayed,) = read_transcript(tmp_path / "play.jsonl")
+    assert (replayed.end, set(sitting.guesses)) == (sitting.episode.end, {0, 1})
+    assert 0 < replayed.end.score < 1
+    hands.click("Next scene")
+    assert len(sitting.view.moves.library) == 3
+    while sitting.phase == "turn":
+        hands.click(f"slot {sitting.view.word}")
+        hands.click_cell(0)
+    assert [episode.end.score for episode in read_transcript(tmp_path / "play.jsonl")] == [replayed.end.score, 1]
+
+
+def test_two_people_never_show_the_builder_the_goal(sit):
+    screens = []
+    for scene in ("L+C", "Pi+L"):
+        sitting, hands = sit("architect", "human")
+        sitting.env.reset(options={"scene": scene})
+        hands.window.frame()
+        seen = {"before": hands.pixels()}
+        hands.press("Return")
+        seen["architect"] = hands.pixels()
+        hands.press("Right", "2", "Return")
+        assert (sitting.phase, sitting.seat) == ("hand-over", "builder")
+        seen["between"] = hands.pixels()
+        hands.press("Return")
+        assert (sitting.view.pointer, hands.window.slot) == (1, 0)
+        screens.append({**seen, "builder": hands.pixels()})
+    assert [name for name in screens[0] if screens[0][name] != screens[1][name]] == ["architect"]
+
+
+def test_help_resizing_and_closing_in_mid_scene(sit, tmp_path):
+    sitting, hands = sit("architect")
+    plain = hands.pixels()
+    hands.press("h")
+    assert hands.pixels() != plain
+    hands.press("Escape")
+    assert hands.pixels() == plain
+    deadline = time.monotonic() + 10
+    while hands.window.canvas.screen.get_size() != (700, 800):
+        assert time.monotonic() < deadline
+        hands.do(None, "windowsize", hands.id, 700, 800)
+    hands.click_cell(3)
+    pygame.event.post(pygame.Event(pygame.QUIT))
+    hands.window.run()
+    (episode,) = read_transcript(tmp_path / "play.jsonl")
+    assert (episode.end.built, episode.end.done) == (0b11000, False)
+
+
+def test_the_replay_window_steps(display, towers_run):
+    hands = Hands(ReplayWindow(read_transcript(towers_run.path / "test.jsonl")))
+    start = hands.pixels()
+    hands.press("Right", "Right")
+    assert (hands.window.number, hands.window.rounds, hands.pixels() != start) == (0, 2, True)
+    hands.click("Forward")
+    assert (hands.window.number, hands.window.rounds) == (1, 0)
+    hands.press("Up")
+    assert hands.window.number == 0
+
+
+def play_well(sitting):
+    if sitting.seat == "architect":
+        for instruction in shortest(sitting):
+            if sitting.phase == "turn":
+                sitting.place(*instruction)
+    while sitting.phase == "turn":
+        if sitting.seat == "architect":
+            sitting.pass_turn()
+        else:
+            sitting.place(sitting._agents["architect"].intent, sitting.view.pointer)
+
+
+@pytest.mark.parametrize("role", ["architect", "builder"])
+def test_a_saved_run_is_a_partner(towers_run, role):
+    sitting = Sitting(role, str(towers_run.path))
+    sitting.start()
+    play_well(sitting)
+    assert (sitting.episode.end.round, sitting.episode.end.solved) == (2, True)
+
+
+def test_a_pace_builder_learns_a_persons_new_word(tmp_path):
+    sitting = Sitting("architect", learn=True, study=True, transcript=tmp_path / "study.jsonl")
+    sitting.start()
+    play_well(sitting)
+    sitting.make_entry(sitting.episode.end.scene.blocks[:4], "tower", 0)
+    while not sitting.over:
+        sitting.next_scene()
+        play_well(sitting)
+    uses = [r.after.built == r.target for episode in sitting.episodes for r in episode.rounds if r.intent == 2]
+    assert uses == [False] + [True] * 6
+    assert study_rows(read_transcript(tmp_path / "study.jsonl"))[3] == {
+        "repetition": 4,
+        "instructions": 6,
+        "score": 1,
+        "whole_towers": 2 / 18,
+    }
+
+
+def test_a_pace_architect_shortens_its_language_for_a_person():
+    sitting = Sitting("builder", learn=True, study=True)
+    sitting.start()
+    while play_well(sitting) or not sitting.over:
+        sitting.next_scene()
+    assert [len(sitting.episodes[i].rounds) for i in (0, -1)] == [8, 2]
+    with pytest.raises(InputError, match="needs a partner that can learn"):
+        Sitting("builder", "human", learn=True)
+
+
+def test_with_no_display_it_exits_with_one_line(tmp_path):
+    bare = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER")
+    }
+    done = subprocess.run(
+        [sys.executable, "-m", "architect_builder", "play"], capture_output=True, text=True, env=bare, cwd=tmp_path
+    )
+    assert (done.returncode, done.stdout, done.stderr.count("\n"), "no display" in done.stderr) == (2, "", 1, True)
+    assert not list(tmp_path.iterdir())
