@@ -64,10 +64,10 @@ def towers_run(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def x_server():
-    if not shutil.which("Xvfb"):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         if os.environ.get("CI"):
-            pytest.fail("CI needs Xvfb")
-        pytest.skip("Xvfb is not installed")
+            pytest.fail("CI needs Xvfb and xdotool")
+        pytest.skip("Xvfb and xdotool are not both installed")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         yield f":{server.stdout.readline().strip()}"

@@ -39,7 +39,8 @@ def test_importing_and_making_load_no_heavy_library(python):
     script = (
         f"import sys, gymnasium as g; e = g.make('architect_builder:{ID}', library='full', render_mode='rgb_array')\n"
     )
-    script += "e.reset(); print(e.render().shape, [m for m in ('torch', 'scipy', 'matplotlib', 'pygame') if m in sys.modules])"
+    script += "e.reset(); print(e.render().shape, "
+    script += "[m for m in ('torch', 'scipy', 'matplotlib', 'pygame') if m in sys.modules])"
     assert python("-c", script, env={**os.environ, "DISPLAY": ""}) == "(218, 460, 3) []\n"
 
 
@@ -192,6 +193,17 @@ def test_info_holds_numbers_under_stable_keys():
     info = solve(env, options={"scene": "L+C"})
     assert np.flatnonzero(info.pop("action_mask")).tolist() == [NO_OP]
     assert info == {"instructions": 7, "library_size": 2, "is_success": True, "score": 1.0}
+
+
+def test_fixed_info_has_the_same_keys_at_every_step():
+    env = ab.env(fixed_info=True, max_rounds=2)
+    env.reset(options={"scene": "l+l"})
+    infos = []
+    for action in (81, 81, 99, 99):
+        env.step(action)
+        infos.append(env.infos["builder_0"])
+    assert infos[2] == {"is_success": False, "score": 0, "instructions": 1, "library_size": 2}
+    assert infos[3] == {"is_success": False, "score": 2 / 3, "instructions": 2, "library_size": 2}
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

@@ -128,7 +128,7 @@ def test_two_people_never_show_the_builder_the_goal(sit):
 
 
 def test_help_resizing_and_closing_in_mid_scene(sit, tmp_path):
-    sitting, hands = sit("architect")
+    _, hands = sit("architect")
     plain = hands.pixels()
     hands.press("h")
     assert hands.pixels() != plain

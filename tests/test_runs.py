@@ -36,7 +36,7 @@ def numbers(run):
 
 
 def test_a_run_directory_holds_everything(plus_run):
-    keys = "instructions scene_accuracy instruction_accuracy library_size entries_used interactions samples_trained seconds track"
+    keys = "instructions scene_accuracy instruction_accuracy library_size entries_used interactions seconds track"
     assert set(keys.split()) <= set(plus_run.summary)
     assert plus_run.config["options"]["gamma"] == 0.99
     assert {"python", "torch", "architect-builder"} <= set(plus_run.config["versions"])

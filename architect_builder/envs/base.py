@@ -94,7 +94,7 @@ class Base:
         """Use `library` from the next reset on, for one seat or both. This ends automatic growth."""
         self._libraries.set(library, role)
 
-    def _answers_in_cells(self, role: Role) -> bool:
+    def answers_in_cells(self, role: Role) -> bool:
         return role == BUILDER and self.rules.builder_actions == "cells"
 
     def _observation_box(self) -> Any:
@@ -103,9 +103,9 @@ class Base:
         return spaces.Box(np.zeros_like(high), high, dtype=np.int8)
 
     def _action_space_of(self, role: Role) -> spaces.Space[Any]:
-        return spaces.MultiBinary(self.layout.cells) if self._answers_in_cells(role) else spaces.Discrete(self._actions)
+        return spaces.MultiBinary(self.layout.cells) if self.answers_in_cells(role) else spaces.Discrete(self._actions)
 
-    def _checked(self, role: Role, action: Any) -> int:
+    def checked_action(self, role: Role, action: Any) -> int:
         """An action as the rules take it. One that is out of range raises."""
         if role == BUILDER and self.rules.builder_actions == "cells":
             return pack(self._checked_grids(action, (self.layout.cells,)))

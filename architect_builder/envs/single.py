@@ -59,7 +59,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        state, action = self._state, self._checked(self.role, action)
+        state, action = self._state, self.checked_action(self.role, action)
         if state is None or state.turn is None:
             if state is None or not self._stopped_at_once:
                 raise InputError(NOT_STARTED)
@@ -85,7 +85,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             action = self.partner.act(self.layout.encode(view), self._mask(view))
             if action is None and view.role == ARCHITECT:
                 return self._stop(state), 0.0
-            action = self._checked(view.role, action)
+            action = self.checked_action(view.role, action)
         elif view.scene is None:
             action = builder_move(
                 view.moves, view.built, view.word, view.pointer, self.rules.builder_actions == "cells"

@@ -11,8 +11,8 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES
 from architect_builder.envs.host import Host
-from architect_builder.errors import InputError, check_int, unknown
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, GameState, Role
+from architect_builder.errors import InputError, check_choice, check_int, unknown
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, GameState, Role, View
 
 ARCHITECT_0, BUILDER_0 = "architect_0", "builder_0"
 ROLE_OF: dict[str, Role] = {ARCHITECT_0: ARCHITECT, BUILDER_0: BUILDER}
@@ -20,15 +20,17 @@ METADATA = {"name": ENV_ID, "render_modes": RENDER_MODES, "render_fps": FPS, "is
 
 
 class _TwoSeats(Host):
-    def __init__(self, *, max_cycles: int | None = None, **options: Any) -> None:
-        self._configure(options, ["max_cycles"])
+    def __init__(self, *, max_cycles: int | None = None, fixed_info: bool = False, **options: Any) -> None:
+        self._configure(options, ["max_cycles", "fixed_info"])
+        check_choice("fixed_info", fixed_info, (True, False))
+        self._fixed_info = fixed_info
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
         self.possible_agents = list(ROLE_OF)
         self.agents: list[str] = []
         self.action_spaces = {agent: self._action_space_of(role) for agent, role in ROLE_OF.items()}
         self.observation_spaces: dict[str, spaces.Space[Any]] = {}
         for agent, role in ROLE_OF.items():
-            mask = {} if self._answers_in_cells(role) else {"action_mask": spaces.Box(0, 1, (self._actions,), np.int8)}
+            mask = {} if self.answers_in_cells(role) else {"action_mask": spaces.Box(0, 1, (self._actions,), np.int8)}
             self.observation_spaces[agent] = spaces.Dict({"observation": self._observation_box(), **mask})
         box = self._observation_box()
         self.state_space = spaces.Box(np.tile(box.low, 2), np.tile(box.high, 2), dtype=np.int8)
@@ -58,8 +60,15 @@ class _TwoSeats(Host):
 
     def _move(self, state: GameState, action: Any) -> tuple[GameState, float]:
         if state.turn == ARCHITECT:
-            return self._speak(state, self._checked(ARCHITECT, action)), 0.0
-        return self._build(state, self._checked(BUILDER, action))
+            return self._speak(state, self.checked_action(ARCHITECT, action)), 0.0
+        return self._build(state, self.checked_action(BUILDER, action))
+
+    def _info(self, state: GameState, view: View) -> dict[str, Any]:
+        info = super()._info(state, view)
+        if self._fixed_info:  # TorchRL needs the same keys at every step, and the mask in only one place
+            info.pop("action_mask", None)
+            return {"is_success": False, "score": 0.0, **info}
+        return info
 
     def _infos(self, state: GameState) -> dict[str, dict[str, Any]]:
         if self.render_mode == "human":
@@ -139,7 +148,7 @@ class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
             if agent not in ROLE_OF:
                 raise unknown("agent", agent, ROLE_OF)
             if agent != mover:
-                self._checked(ROLE_OF[agent], action)
+                self.checked_action(ROLE_OF[agent], action)
         if mover not in actions:
             raise InputError(f"it is the turn of {mover!r}, but there is no action for it")
         state, reward = self._move(self._state, actions[mover])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import secrets
 from collections.abc import Sequence
 from typing import Any
@@ -12,11 +11,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from architect_builder.agents import Agent, agreed_options, seat_agent
-from architect_builder.agents.scripted import architect_move, builder_move
+from architect_builder.agents import agreed_options
 from architect_builder.envs import chance
 from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES, Base
-from architect_builder.envs.batch import Array, Batch, count_cells, to_ints
+from architect_builder.envs.batch import Array, Batch, count_cells
+from architect_builder.envs.batch_partners import BatchPartners
 from architect_builder.envs.partners import Partner, load_partners, other
 from architect_builder.envs.single import NO_MASK
 from architect_builder.errors import InputError, check_choice, check_int
@@ -55,7 +54,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         check_choice(
             "autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
         )
-        self._masks = masks and not self._answers_in_cells(role)
+        self._masks = masks and not self.answers_in_cells(role)
         most = MAX_VECTOR_BYTES // (
             self.layout.size + (self._actions if masks or self._partners or self.task.board.support else 0)
         )
@@ -72,8 +71,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         self._asked: dict[
             int, tuple[int, Scene]
         ] = {}  # for each copy, the last scene a reset asked for, and its ticket
-        self._copies: dict[tuple[int, int], Agent] = {}
-        self._seated: dict[int, Agent] = {}
+        self._opposite = BatchPartners(self, self._batch, self._tickets, self._other, self._partners)
         self._ended = np.zeros(count, bool)  # the end was reported, and no reset has followed
         self._started = False
         self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
@@ -121,7 +119,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         self._begin(rows, asked, whole=bool(options and options.get("state")))
         self._started = True
         if self.role == BUILDER and not (asked and asked.turn == BUILDER):
-            self._architects_move(marked & ~self._batch.done)
+            self._opposite.instruct(marked & ~self._batch.done)
         return self._observe(marked, self._ended & marked)
 
     def _begin(self, rows: NDArray[np.intp], asked: GameState | None = None, whole: bool = False) -> None:
@@ -140,12 +138,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             partner, chosen = self._partners[number], rows[drawn == number]
             game = self._start(chosen, self._libraries.game(self._other, partner), asked, whole)
             for row in chosen.tolist():
-                if (row, number) not in self._copies:
-                    self._copies[row, number] = copy.deepcopy(partner)
-                self._seated[row] = self._copies[row, number]
-                seat_agent(
-                    self._seated[row], game.moves(self._other), self._scene(row) if self._other == ARCHITECT else None
-                )
+                self._opposite.seat(row, number, game, self._scene(row))
 
     def _start(self, rows: NDArray[np.intp], game: Game, asked: GameState | None, whole: bool) -> Game:
         if asked:
@@ -166,7 +159,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             raise InputError(NOT_STARTED)
         actions, over = self._checked_actions(actions), batch.done
         stopped = np.flatnonzero(over > self._ended) if self._partners or self._asked else ()
-        rewards = self._architects_round(actions, over) if self.role == ARCHITECT else batch.build(actions)
+        rewards = self._opposite.answer(actions, over) if self.role == ARCHITECT else batch.build(actions)
         solved = batch.distance == 0
         self._libraries.count_solved(int(np.count_nonzero(solved > over)))
         if len(stopped):  # the episode was over at its reset, which could not report that
@@ -176,7 +169,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             rewards[rows] = 0
             self._begin(rows)
         if self.role == BUILDER:
-            self._architects_move(~batch.done)
+            self._opposite.instruct(~batch.done)
         terminated = batch.done.copy()
         terminated[rows] = False
         self._ended = terminated.copy()
@@ -190,12 +183,12 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             final["_final_obs"], final["_final_info"] = terminated.copy(), terminated.copy()
             self._begin(rows)
             if self.role == BUILDER:
-                self._architects_move(terminated)
+                self._opposite.instruct(terminated)
         observations, info = self._observe(np.ones(self.num_envs, bool), self._ended)
         return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
 
     def _checked_actions(self, actions: Any) -> Array:
-        if self._answers_in_cells(self.role):
+        if self.answers_in_cells(self.role):
             grids = np.zeros((self.num_envs, 64 * len(self._batch.built)), bool)
             grids[:, : self.layout.cells] = self._checked_grids(actions, (self.num_envs, self.layout.cells))
             return np.packbits(grids, 1, "little").view(np.uint64).T
@@ -208,61 +201,6 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         if whole.view(np.uint64).max() >= self._actions:
             raise self._bad_action(self.role, int(actions[whole.view(np.uint64).argmax()]))
         return whole
-
-    def _speak(self, actions: Array, speaking: Array) -> None:
-        noise, batch = None, self._batch
-        if self.rules.noise:
-            words = batch.per_game(lambda game: game.words).view(np.uint64)
-            noise = chance.draw_noise(self._tickets, batch.round.astype(np.uint64), self.rules.noise, words)
-        batch.speak(actions, speaking, noise)
-
-    def _architects_round(self, actions: Array, over: Array) -> Array:
-        batch, rules, cells = self._batch, self.rules, self.layout.cells
-        literal = not self._partners and rules.pointer and rules.builder_actions == "library"
-        if literal and not rules.noise and all(game.architect is game.builder for game in batch.games.values()):
-            return batch.place(
-                actions, ~over
-            )  # the builder does what it is told, and the same moves are legal for both
-        self._speak(actions, ~over)
-        if literal:
-            return batch.build(np.maximum(batch.heard, 0) * cells + actions % cells)
-        in_cells = rules.builder_actions == "cells"
-        if self._partners:
-            answers = [
-                self._checked(BUILDER, answer) if row else 0
-                for row, answer in zip(~over, self._ask_partners(~over), strict=True)
-            ]
-        else:
-            words = [None if word < 0 else word for word in batch.heard.tolist()]
-            pointers = (actions % cells).tolist() if rules.pointer else [None] * self.num_envs
-            seen = zip(batch.game_of_each(), to_ints(batch.built), words, pointers, strict=True)
-            answers = [
-                builder_move(game.builder, built, word, pointer, in_cells) for game, built, word, pointer in seen
-            ]
-        return batch.build(self.task.board.words(answers) if in_cells else np.array(answers))
-
-    def _architects_move(self, speaking: Array) -> None:
-        batch, actions, rows = self._batch, np.zeros(self.num_envs, np.int64), np.flatnonzero(speaking)
-        if self._partners:
-            said = self._ask_partners(speaking)
-            stopping = speaking & [action is None for action in said]
-            batch.done, speaking = batch.done | stopping, speaking & ~stopping
-            actions[speaking] = [self._checked(ARCHITECT, action) for action in said if action is not None]
-        else:
-            seen = zip(
-                batch.version[rows].tolist(), to_ints(batch.goal[:, rows]), to_ints(batch.built[:, rows]), strict=True
-            )
-            actions[rows] = [
-                architect_move(batch.games[version].architect, goal, built) for version, goal, built in seen
-            ]
-        self._speak(actions, speaking)
-
-    def _ask_partners(self, asked: Array) -> list[Any]:
-        observations = self._batch.observe(self._other)
-        masks: Any = [None] * self.num_envs if self._answers_in_cells(self._other) else self._batch.masks(self._other)
-        return [
-            self._seated[row].act(observations[row], masks[row]) if asked[row] else None for row in range(self.num_envs)
-        ]
 
     def _info(self, present: Array, ended: Array) -> dict[str, Any]:
         """Gymnasium's form: beside each key, `_key` marks the copies that have it."""
@@ -293,7 +231,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         if not self._masks or not self._started:
             raise InputError(
                 NO_MASK
-                if self._answers_in_cells(self.role)
+                if self.answers_in_cells(self.role)
                 else NOT_STARTED
                 if self._masks
                 else "masks=False keeps no masks"

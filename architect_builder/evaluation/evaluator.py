@@ -16,7 +16,7 @@ from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError, check_int
 from architect_builder.evaluation.episode import Episode
 from architect_builder.evaluation.match import Match, play_episode
-from architect_builder.evaluation.transcript import record
+from architect_builder.evaluation.recorder import record
 from architect_builder.files import PathLike
 from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Scene, Task
 from architect_builder.runs import Run

@@ -13,7 +13,7 @@ from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode
 from architect_builder.files import PathLike, write_bytes
 from architect_builder.render import draw_scene, paint, word_colour, word_name
-from architect_builder.render.pixels import INK, PAPER, Image, side_by_side
+from architect_builder.render.pixels import GREY, INK, PAPER, Image, side_by_side
 from architect_builder.render.text import font_file
 
 MOST_FRAMES = 2000
@@ -49,8 +49,8 @@ def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
     grids = PIL.fromarray(
         side_by_side(draw_scene(episode.start.game.board, episode.start.scene, scale), built, scale // 2)
     )
-    frame = PIL.new("RGB", (grids.width + scale, grids.height + 2 * CAPTION), PAPER)
-    frame.paste(grids, (scale // 2, CAPTION))
+    frame = PIL.new("RGB", (grids.width + scale, grids.height + 2 * CAPTION + scale), PAPER)
+    frame.paste(grids, (scale // 2, CAPTION + scale))
     caption = (
         f"{rounds} instructions, score {episode.end.score:.2f}"
         if over
@@ -58,6 +58,8 @@ def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
         if last
         else ""
     )
+    for text, quarter in (("goal", 1), ("built", 3)):
+        ImageDraw.Draw(frame).text((frame.width * quarter // 4, CAPTION + scale // 2), text, GREY, _font(), "mm")
     for text, y in ((title, CAPTION // 2), (caption, frame.height - CAPTION // 2)):
         ImageDraw.Draw(frame).text((frame.width // 2, y), text, INK, _font(), "mm")
     return frame
@@ -87,7 +89,7 @@ def write_gif(path: PathLike, reels: Iterable[Sequence[tuple[str, Episode]]], sc
 
 
 def save_gif(path: PathLike, frames: Sequence[PIL.Image], milliseconds: Sequence[int]) -> None:
-    first, *rest = (frame.quantize(64, PIL.Quantize.FASTOCTREE) for frame in frames)
+    first, *rest = (frame.quantize(64) for frame in frames)
     data = io.BytesIO()
     first.save(data, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
     write_bytes(path, data.getvalue())

@@ -7,7 +7,7 @@ from typing import Any
 from architect_builder.agents import Agent, seat_agent
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.evaluation.episode import Episode
-from architect_builder.evaluation.transcript import Recorder, record
+from architect_builder.evaluation.recorder import Recorder, record
 from architect_builder.game import ARCHITECT, BUILDER, Role
 
 

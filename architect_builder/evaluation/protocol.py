@@ -14,7 +14,7 @@ from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode
 from architect_builder.evaluation.language import kind_shares
 from architect_builder.evaluation.match import play_episode
-from architect_builder.evaluation.transcript import record
+from architect_builder.evaluation.recorder import record
 from architect_builder.files import PathLike
 from architect_builder.game import ARCHITECT, BUILDER, load_task
 

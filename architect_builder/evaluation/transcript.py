@@ -1,17 +1,12 @@
-"""Transcripts: episodes as append-only JSON Lines that replay with no agent."""
+"""Reading transcripts: episodes as append-only JSON Lines that replay with no agent."""
 
 from __future__ import annotations
 
 import json
-import secrets
-import time
 import warnings
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
 
-from architect_builder.agents import Agent, intended_slot
 from architect_builder.errors import InputError, check_choice, check_format, check_int, check_number, reading
 from architect_builder.evaluation.episode import Episode, Round
 from architect_builder.files import PathLike
@@ -23,102 +18,7 @@ FOREVER = 1e12
 TURNS: dict[str, list[str | None]] = {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}
 
 
-class Recorder:
-    """Watches an environment, and writes each move to `path` as it happens. Attach one with `record`.
-
-    Attributes:
-        players: An id for each seat, written with the next episode.
-        metadata: Any JSON values, written with the next episode.
-        architect: The agent whose `intent` is recorded.
-        episode: The latest episode.
-    """
-
-    def __init__(
-        self,
-        path: PathLike | None = None,
-        players: Mapping[str, str] | None = None,
-        metadata: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.path = None if path is None else Path(path)
-        self.players, self.metadata = dict(players or {}), dict(metadata or {})
-        self.architect: Agent | None = None
-        self._intent: int | None = None
-        self._thought = 0.0
-        if self.path is not None:
-            _prepare(self.path)
-
-    def _write(self, kind: str, **fields: Any) -> None:
-        if self.path is not None:
-            with self.path.open("ab") as file:
-                file.write(json.dumps({"type": kind, "episode": self._id, **fields}).encode() + b"\n")
-
-    def restart_clock(self) -> None:
-        """Time the next move from now, as when a player has only just been shown the game."""
-        self._since = time.perf_counter()
-
-    def _lap(self) -> float:
-        since = self._since
-        self.restart_clock()
-        return round(self._since - since, 6)
-
-    def began(self, state: GameState) -> None:
-        self.episode = Episode(state, state, dict(self.players), dict(self.metadata))
-        self._id, self._intent, self._thought = secrets.token_hex(6), None, 0.0
-        if self.path is not None:
-            now = datetime.now(UTC).isoformat(timespec="milliseconds")
-            self._write(
-                "start", format=FORMAT, time=now, players=self.players, metadata=self.metadata, state=state.to_json()
-            )
-        self.restart_clock()
-
-    def spoke(self, state: GameState) -> None:
-        self.episode.end, self._thought = state, self._lap()
-        self._intent = intended_slot(self.architect, state.game.architect.library)
-        word, pointer = divmod(state.sent or 0, state.game.board.cells)
-        self._write("say", word=word, heard=state.heard, pointer=pointer, intent=self._intent, seconds=self._thought)
-
-    def built(self, state: GameState, action: int, reward: float) -> None:
-        done = Round(self.episode.end, state, action, reward, self._intent, (self._thought, self._lap()))
-        self.episode.rounds.append(done)
-        self.episode.end = state
-        if self.path is not None:
-            answer = list(cells_of(action)) if state.game.rules.builder_actions == "cells" else action
-            self._write(
-                "build", action=answer, placed=list(cells_of(done.placed)), reward=reward, seconds=done.seconds[1]
-            )
-
-    def note(self, key: str, value: Any) -> None:
-        """Add to the metadata of the latest episode, even after it has ended."""
-        self.episode.metadata[key] = value
-        self._write("note", metadata={key: value})
-
-    def ended(self, state: GameState) -> None:
-        self.episode.end = state
-        self._write("end", instructions=state.round, is_success=state.solved, score=state.score)
-
-
-def record(
-    env: Any,
-    path: PathLike | None,
-    *,
-    players: Mapping[str, str] | None = None,
-    metadata: Mapping[str, Any] | None = None,
-) -> Recorder:
-    """Append every episode of an AEC, parallel or single-seat environment to a transcript, from its next reset on.
-
-    Args:
-        env: The environment.
-        path: The transcript. With None, only the latest episode is kept, in memory.
-        players: An id for "architect" and for "builder".
-        metadata: Any JSON values to store with each episode.
-    """
-    if not hasattr(env.unwrapped, "next_watcher"):
-        raise InputError("only the AEC, parallel and single-seat environments can be recorded")
-    env.unwrapped.next_watcher = recorder = Recorder(path, players, metadata)
-    return recorder
-
-
-def _torn(line: bytes) -> bool:
+def is_torn(line: bytes) -> bool:
     """Whether this is the start of a line whose writing was cut short."""
     if line.endswith(b"\n") or not line.startswith(LINE_START[: len(line)]):
         return False
@@ -129,28 +29,12 @@ def _torn(line: bytes) -> bool:
     return False
 
 
-def _prepare(path: Path) -> None:
-    """Make sure that `path` is a transcript and that the next line starts cleanly."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with reading(path), path.open("a+b") as file:
-        file.seek(0)
-        last = b""
-        for number, line in enumerate(file):
-            if number == 0 and not line.removeprefix(b"\xef\xbb\xbf").startswith(LINE_START[: len(line)]):
-                raise InputError("it exists and is not a transcript")
-            last = line
-        if last and _torn(last):
-            file.truncate(file.tell() - len(last))
-        elif last and not last.endswith(b"\n"):
-            file.write(b"\n")
-
-
 def read_transcript(path: PathLike) -> list[Episode]:
     """Replay a transcript through the rules. A move that does not replay as it was recorded is an error."""
     replay = _Replay()
     with reading(path), open(path, "rb") as file:
         for number, line in enumerate(file, 1):
-            if _torn(line):
+            if is_torn(line):
                 warnings.warn(f"{path}: line {number} was cut short, and is left out", stacklevel=2)
             elif text := line.decode("utf-8-sig").strip():
                 with reading(f"line {number}"):

@@ -18,6 +18,7 @@ from architect_builder.evaluation import (
     read_transcript,
     scrambling_cost,
 )
+from architect_builder.evaluation.language import MOST_COMPARED, topographic_similarity
 from architect_builder.experiments.pictures import draw_cross_play, draw_lexicon, draw_lives
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER
@@ -51,6 +52,9 @@ def measure_run(run: Run, episodes: Sequence[Episode], newcomer: bool = True) ->
         **measure_language(episodes),
         "scrambling_cost": scrambling_cost(architect, run.agent(BUILDER), **options),
     }
+    # No two test scenes share a shape in one position, so all their goals are equally far apart.
+    sample = evaluate_run(run, split="train", most_scenes=MOST_COMPARED, with_frontier=False).episodes
+    measures["topographic_similarity"] = topographic_similarity(sample)
     if newcomer and all(r.intent is not None for episode in episodes for r in episode.rounds):
         require_extra("pace")
         from architect_builder.pace.builder import PaceBuilder

@@ -134,7 +134,7 @@ def _attempt_remotely(work: Callable[[Path], object]) -> str | dict[str, bytes]:
         }
 
 
-def _start_local_ray(cpus: int) -> None:
+def start_local_ray(cpus: int) -> None:
     """Ray runs its dashboard's process even with the dashboard and usage reporting off, and that process asks cloud
     metadata services where it is. No option prevents this, so the process is never started.
     """
@@ -150,7 +150,7 @@ def _on_ray(jobs: list[Job], workers: int, address: str) -> Iterator[Outcome]:
         import ray
 
         try:
-            _start_local_ray(workers) if address == "local" else ray.init(address, **QUIET)
+            start_local_ray(workers) if address == "local" else ray.init(address, **QUIET)
         except (ConnectionError, ValueError) as error:
             raise InputError(f"cannot reach Ray at {address!r}: {_describe(error)}") from None
         try:

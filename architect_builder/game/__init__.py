@@ -7,8 +7,9 @@ from architect_builder.game.library import Library
 from architect_builder.game.moves import Moves, moves_for
 from architect_builder.game.observation import Layout
 from architect_builder.game.rules import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, Role, Rules
+from architect_builder.game.scene import Scene, Shape
 from architect_builder.game.state import GameState, View
-from architect_builder.game.task import Scene, Shape, Split, Task
+from architect_builder.game.task import Split, Task
 
 __all__ = [
     "ARCHITECT", "BUILDER", "ENV_ID", "HORIZONTAL", "ROLES", "TASKS", "VERTICAL", "Block", "Board", "Entry", "Game",

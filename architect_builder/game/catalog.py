@@ -12,8 +12,9 @@ from architect_builder.files import PathLike
 from architect_builder.game.board import Board
 from architect_builder.game.generated import generate
 from architect_builder.game.limits import MAX_SHAPES_PER_SCENE, MAX_SIDE
+from architect_builder.game.scene import Shape
 from architect_builder.game.shape_file import read_shapes
-from architect_builder.game.task import Shape, Task, room_for
+from architect_builder.game.task import Task, room_for
 
 GENERATED = ("procedural", "large")
 TASKS = ("letters", "towers", *GENERATED)

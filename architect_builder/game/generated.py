@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Sequence
 
 from architect_builder.game.blocks import HORIZONTAL, VERTICAL, Entry
-from architect_builder.game.task import Shape
+from architect_builder.game.scene import Shape
 
 WIDTH = 4
 

@@ -10,7 +10,7 @@ from architect_builder.errors import InputError, reading
 from architect_builder.files import PathLike, read_text
 from architect_builder.game.blocks import Block
 from architect_builder.game.limits import MAX_SHAPE_BLOCKS, MAX_SHAPE_FILE_BYTES, MAX_SHAPES, MAX_SIDE
-from architect_builder.game.task import Shape
+from architect_builder.game.scene import Shape
 
 SILHOUETTE = "X"
 Cell = tuple[int, int]

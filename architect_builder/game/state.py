@@ -9,7 +9,7 @@ from architect_builder.game.board import cells_of
 from architect_builder.game.limits import MAX_ROUNDS
 from architect_builder.game.moves import Moves
 from architect_builder.game.rules import ARCHITECT, BUILDER, ROLES, Game, Role, Rules, f1
-from architect_builder.game.task import Scene
+from architect_builder.game.scene import Scene
 
 FORMAT = 1
 _new = tuple.__new__  # twice as fast as a NamedTuple's own constructor, and a step makes four

@@ -123,8 +123,10 @@ def peak(script):
 
 table(entry_points, ["towers", "letters", "large", shape_file(50)])
 table(scaling, [20, 200, 2000])
-WALK = f"e = g.make({ID!r}, role='builder'); e.reset()\nfor _ in range({{}}):\n if e.step(e.action_space.sample())[2]: e.reset()"
-MANY = f"e = g.make_vec({ID!r}, 8192, library='full'); e.reset()\nfor _ in range(50): kept = e.step(e.action_space.sample())"
+WALK = f"e = g.make({ID!r}, role='builder'); e.reset()\n"
+WALK += "for _ in range({}):\n if e.step(e.action_space.sample())[2]: e.reset()"
+MANY = f"e = g.make_vec({ID!r}, 8192, library='full'); e.reset()\n"
+MANY += "for _ in range(50): kept = e.step(e.action_space.sample())"
 rows = [
     ["8,192 environments, with masks", peak(MANY)],
     *([f"one environment, {n:,} random steps", peak(WALK.format(n))] for n in (100_000, 1_000_000)),

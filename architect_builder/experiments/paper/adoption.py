@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import bisect
-import copy
+import pickle
 import random
 from collections.abc import Callable
 from dataclasses import asdict
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 STEPS, QUICK_STEPS = (0, 2, 5, 9, 15, 24), (0, 2)
 SIZES = (3, 6)  # groups of blocks: 2, 3 to 5, 6 or more
 FREQUENCIES = (20, 100)  # groups of occurrences in the preferred programs: under 20, under 100, more
-MOST_SEEDS, MOST_PHASES = 5, 3
+MOST_SEEDS, MOST_PHASES = 4, 3
 Probe = dict[str, Any]
 
 
@@ -38,7 +38,7 @@ def _probe(trainer: Trainer, entry: Entry) -> tuple[bool, int]:
 
     It has converged when half a phase changes neither that nor its mean length by 0.01; it trains for 1 to 3 phases.
     """
-    trainer = copy.deepcopy(trainer)
+    trainer = pickle.loads(pickle.dumps(trainer))  # a deep copy, several times faster
     architect, half = trainer.architect, max(1, trainer.settings.epochs // 2)
     slot, before = len(architect.library), None
     architect.introduce(slot, entry)

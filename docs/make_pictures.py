@@ -1,0 +1,71 @@
+"""Make the pictures in docs/images. The figures are copied from results/, where `reproduce` and `study` write them."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+
+import pygame
+from PIL import Image
+
+import architect_builder
+from architect_builder.evaluation.film import save_gif
+from architect_builder.experiments.pictures import draw_shapes
+from architect_builder.play.game import GameWindow
+from architect_builder.play.sitting import Sitting
+
+IMAGES = Path(__file__).with_name("images")
+FIGURES = ("figure3", "figure4", "figure5", "collisions", "cross-play", "study")
+
+
+def film_play() -> None:
+    """An architect builds a scene, names its two towers, and builds the next ones with them."""
+    sitting, frames, times = Sitting("architect", seed=0), [], []
+    window, board = GameWindow(sitting), sitting.env.task.board
+
+    def shoot(milliseconds: int, kind: int = pygame.USEREVENT, **event: object) -> None:
+        pygame.event.post(pygame.Event(kind, **event))
+        window.frame()
+        screen = window.canvas.screen
+        frame = Image.frombytes("RGB", screen.get_size(), pygame.image.tobytes(screen, "RGB"))
+        frames.append(frame.resize((770, 504), Image.Resampling.LANCZOS))
+        times.append(milliseconds)
+
+    def click(cell: int) -> None:
+        shoot(350, pygame.MOUSEMOTION, pos=window.grid.centre_of(cell))
+        shoot(100, pygame.MOUSEBUTTONDOWN, pos=window.grid.centre_of(cell), button=1)
+
+    def press(key: int, milliseconds: int = 400) -> None:
+        shoot(milliseconds, pygame.KEYDOWN, key=key, mod=0)
+
+    shoot(800)
+    while len(sitting.episodes) < 4:
+        scene = sitting.view.scene
+        for window.slot, cell in architect_builder.shortest_program(board, sitting.library, scene.goal):
+            click(cell)
+        shoot(1500)
+        for shape, column in zip(scene.shapes, scene.columns, strict=True):
+            if shape.entry not in sitting.library.entries:
+                press(pygame.K_n)
+                for block in shape.blocks:
+                    cell = board.cell(block.x + column, block.y)
+                    shoot(200, pygame.MOUSEBUTTONDOWN, pos=window.grid.centre_of(cell), button=1)
+                press(pygame.K_RETURN)
+                shoot(700, pygame.TEXTINPUT, text={"L": "boot", "C": "bracket", "Pi": "gate"}[shape.name])
+                press(pygame.K_RETURN, 700)
+        press(pygame.K_RETURN)
+    save_gif(IMAGES / "play.gif", frames[:-1], times[:-1])
+
+
+IMAGES.mkdir(exist_ok=True)
+film_play()
+draw_shapes(IMAGES / "letters.png", architect_builder.load_task())
+with tempfile.TemporaryDirectory() as out:
+    architect_builder.train("pace-plus", out)
+    for name in ("before-after.gif", "lexicon.png"):
+        shutil.copy(Path(out, name), IMAGES)
+for name in FIGURES:
+    if (figure := Path("results", f"{name}.png")).exists():
+        shutil.copy(figure, IMAGES)

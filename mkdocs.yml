@@ -1,0 +1,43 @@
+site_name: architect-builder
+theme:
+  name: material
+  font: false
+  features: [navigation.sections, content.code.copy]
+exclude_docs: "*.py"
+nav:
+  - index.md
+  - The game:
+      - environment.md
+      - tasks.md
+      - play.md
+  - Agents:
+      - pace.md
+      - sb3.md
+      - synthesis.md
+      - methods.md
+      - runs.md
+  - Results:
+      - benchmark.md
+      - paper.md
+      - analysis.md
+      - performance.md
+  - Reference:
+      - api.md
+      - architecture.md
+markdown_extensions:
+  - tables
+  - pymdownx.superfences
+  - pymdownx.snippets:
+      check_paths: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., baselines]
+          options:
+            show_root_heading: true
+            show_source: false
+            heading_level: 3
+            members_order: source
+            docstring_options: { warnings: false }
