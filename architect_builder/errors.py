@@ -51,7 +51,11 @@ def check_number(what: str, value: Any, low: float, high: float) -> float:
 
 def check_name(what: str, name: object) -> None:
     """Names reach terminals and spreadsheets, so they may hold no control character."""
-    if not isinstance(name, str) or len(name) > 100 or any(c < " " or "\x7f" <= c <= "\x9f" for c in name):
+    if (
+        not isinstance(name, str)
+        or len(name) > 100
+        or any(c < " " or "\x7f" <= c <= "\x9f" or "\ud800" <= c <= "\udfff" for c in name)
+    ):
         raise InputError(
             f"{what} must be text of at most 100 characters, none of them a control character: {name!r:.120}"
         )

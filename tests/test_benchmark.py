@@ -110,6 +110,14 @@ def test_an_outside_package_appears_in_the_benchmark(root, tmp_path, python):
     assert "| whole-shapes:scenes=1 | 1 | 1.000 | 4.00 |" in (tmp_path / "results/benchmark.md").read_text()
 
 
+def test_the_novel_split_and_part_recovery_are_reported(cli, tmp_path):
+    variant = "pace-plus:capacity=8,final_epochs=24"
+    assert cli("benchmark", "--methods", variant, "--tasks", "procedural", "--seeds", 1, "--split", "novel")[0] == 0
+    (result,) = json.loads((tmp_path / "results/benchmark-novel.json").read_text())["results"]
+    assert (result["track"]["split"], result["runs"][0]["scenes"]) == ("novel", 16)
+    assert result["parts_recovered"]["value"] >= 0.5
+
+
 def test_every_preset_names_real_options(tmp_path):
     for preset in PRESETS.values():
         directories = [Sweep(tmp_path, preset.quick).group(variant, 1).jobs[0].directory for variant in preset.variants]

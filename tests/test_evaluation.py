@@ -51,7 +51,7 @@ class Wordless(ab.SeatedAgent):
 
 
 def test_the_scripted_pair():
-    result = evaluate(ScriptedArchitect(FULL), ScriptedBuilder(FULL))
+    result = evaluate(ScriptedArchitect(FULL), ScriptedBuilder())
     assert (result.instructions, result.scene_accuracy, result.instruction_accuracy, result.score) == (80 / 31, 1, 1, 1)
     assert (result.library_size, result.scenes, result.frontier, result.frontier_proven) == (30, 31, 68 / 31, True)
     assert result.frontier_distance == pytest.approx(12 / 31)

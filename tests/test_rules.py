@@ -25,6 +25,7 @@ def test_the_rules_agree_with_a_naive_grid(board, library, seed, reward):
         at_pointer = [a for a in legal if action in legal and a % board.cells == action % board.cells]
         assert list(cells_of(state.speak(action).view("builder").legal())) == (at_pointer or [board.cells - 1])
         before, grid = grid, grid if laid[action] is None else laid[action]
+        assert state.play(action) == state.speak(action).build(action)
         state, paid = state.play(action)
         gain = len((grid - before) & goal) - len(grid - before - goal)
         assert state.built == oracles.to_bits(board, grid)

@@ -2,12 +2,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from architect_builder.abstraction.frontier import CAVEAT
 from architect_builder.cli.console import parse, say, say_table
 from architect_builder.cli.sweeps import Workers, sweeping
 from architect_builder.errors import InputError, check_choice
-from architect_builder.experiments.benchmark import HEADER, write_report
+from architect_builder.experiments.benchmark import table, write_report
 from architect_builder.experiments.presets import PRESETS, Preset
 
 
@@ -27,6 +28,8 @@ class Arguments:
     """Use each method's quick settings, which only check that it runs."""
     means: bool = False
     """Report means in place of interquartile means."""
+    split: Literal["test", "train", "novel"] = "test"
+    """The scenes that the tables score. The curves are always of the test scenes."""
     out: Path = Path("results")
     """Where runs and reports go."""
 
@@ -43,9 +46,9 @@ def main(arguments: list[str]) -> int:
         groups = sweep.train(
             [*preset.variants, *args.methods], preset.seeds if args.seeds is None else args.seeds, args.tasks
         )
-    stem = "benchmark" + (f"-{name}" if name else "")
-    for title, results in write_report(sweep, stem, groups, args.means).items():
-        say_table(HEADER, [result.cells() for result in results], title)
+    stem = "benchmark" + (f"-{name}" if name else "") + ("" if args.split == "test" else f"-{args.split}")
+    for title, results in write_report(sweep, stem, groups, args.means, args.split).items():
+        say_table(*table(results), title)
     say(
         f"{'Means' if args.means else 'Interquartile means'} and 95% bootstrap intervals. "
         f"Compare only within a table. {CAVEAT}"

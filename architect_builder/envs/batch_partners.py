@@ -43,13 +43,12 @@ class BatchPartners:
     def answer(self, actions: Array, over: Array) -> Array:
         """Play a round for the architects' `actions`, except in episodes that are `over`. Returns the rewards."""
         batch, rules, cells = self.batch, self.env.rules, self.env.layout.cells
-        literal = not self.agents and rules.pointer and rules.builder_actions == "library"
-        if literal and not rules.noise and all(game.architect is game.builder for game in batch.games.values()):
+        if not self.agents and rules.literal and all(game.architect is game.builder for game in batch.games.values()):
             return batch.place(
                 actions, ~over
             )  # the builder does what it is told, and the same moves are legal for both
         self._speak(actions, ~over)
-        if literal:
+        if not self.agents and rules.pointer and rules.builder_actions == "library":
             return batch.build(np.maximum(batch.heard, 0) * cells + actions % cells)
         in_cells = rules.builder_actions == "cells"
         if self.agents:

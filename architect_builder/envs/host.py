@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from architect_builder.envs import chance
 from architect_builder.envs.base import NOT_STARTED, Base
 from architect_builder.errors import InputError, check_int
-from architect_builder.game import BUILDER, Game, GameState, Role, View
+from architect_builder.game import Game, GameState, Role, View
 from architect_builder.game.board import unpack
 
 
@@ -101,15 +101,11 @@ class Host(Base):
             self._watcher.ended(state)
 
     def _mask(self, view: View) -> Any:
-        return (
-            None
-            if view.role == BUILDER and self.rules.builder_actions == "cells"
-            else unpack(view.legal(), self._actions)
-        )
+        return None if self.answers_in_cells(view.role) else unpack(view.legal(), self._actions)
 
-    def _info(self, state: GameState, view: View) -> dict[str, Any]:
-        info: dict[str, Any] = {"instructions": state.round, "library_size": view.moves.size}
-        if (mask := self._mask(view)) is not None:
+    def _info(self, state: GameState, library_size: int, mask: Any) -> dict[str, Any]:
+        info: dict[str, Any] = {"instructions": state.round, "library_size": library_size}
+        if mask is not None:
             info["action_mask"] = mask
         if state.turn is None:
             info["is_success"], info["score"] = state.solved, state.score

@@ -35,6 +35,8 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         self._partners = load_partners(partner, self._other)
         self.partner: Agent | None = None
         self._configure(agreed_options(self._partners, options), ["role", "partner"])
+        self._has_mask = not self.answers_in_cells(role)
+        self._literal = role == ARCHITECT and not self._partners and self.rules.literal
         self.observation_space = self._observation_box()
         self.action_space = self._action_space_of(role)
 
@@ -64,6 +66,11 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             if state is None or not self._stopped_at_once:
                 raise InputError(NOT_STARTED)
             self._stopped_at_once, reward = False, 0.0
+        elif self._literal and self._watcher is None and state.game.architect is state.game.builder:
+            state, reward = state.play(action)
+            self._state = state
+            if state.turn is None:
+                self._end(state)
         elif self.role == ARCHITECT:
             state, reward = self._partner_moves(self._speak(state, action))
         else:
@@ -98,4 +105,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         if self.render_mode == "human":
             self.render()
         view = state.view(self.role)
-        return self.layout.encode(view), self._info(state, view)
+        if not self._has_mask:
+            return self.layout.encode(view), self._info(state, view.moves.size, None)
+        both, size = self.layout.encode(view, view.legal(), self._actions), self.layout.size
+        return both[:size].copy(), self._info(state, view.moves.size, both[size:])  # so a kept observation is small

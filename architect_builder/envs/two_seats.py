@@ -12,7 +12,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES
 from architect_builder.envs.host import Host
 from architect_builder.errors import InputError, check_choice, check_int, unknown
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, GameState, Role, View
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, GameState, Role, unpack
 
 ARCHITECT_0, BUILDER_0 = "architect_0", "builder_0"
 ROLE_OF: dict[str, Role] = {ARCHITECT_0: ARCHITECT, BUILDER_0: BUILDER}
@@ -32,6 +32,8 @@ class _TwoSeats(Host):
         for agent, role in ROLE_OF.items():
             mask = {} if self.answers_in_cells(role) else {"action_mask": spaces.Box(0, 1, (self._actions,), np.int8)}
             self.observation_spaces[agent] = spaces.Dict({"observation": self._observation_box(), **mask})
+        no_op = unpack(1 << self.layout.cells - 1, self._actions)
+        self._idle_masks: dict[str, Any] = {role: None if self.answers_in_cells(role) else no_op for role in ROLES}
         box = self._observation_box()
         self.state_space = spaces.Box(np.tile(box.low, 2), np.tile(box.high, 2), dtype=np.int8)
 
@@ -49,9 +51,9 @@ class _TwoSeats(Host):
         if agent not in ROLE_OF:
             raise unknown("agent", agent, ROLE_OF)
         view = self.view(ROLE_OF[agent])
-        if (mask := self._mask(view)) is None:
+        if (mask := self._masks[view.role]) is None:
             return {"observation": self.layout.encode(view)}
-        return {"observation": self.layout.encode(view), "action_mask": mask}
+        return {"observation": self.layout.encode(view), "action_mask": mask.copy()}
 
     def _restart(self, seed: int | None, options: dict[str, Any] | None) -> GameState:
         state = self._begin(self._next_ticket(seed), self._libraries.game(), options)
@@ -63,20 +65,21 @@ class _TwoSeats(Host):
             return self._speak(state, self.checked_action(ARCHITECT, action)), 0.0
         return self._build(state, self.checked_action(BUILDER, action))
 
-    def _info(self, state: GameState, view: View) -> dict[str, Any]:
-        info = super()._info(state, view)
-        if self._fixed_info:  # TorchRL needs the same keys at every step, and the mask in only one place
-            info.pop("action_mask", None)
-            return {"is_success": False, "score": 0.0, **info}
-        return info
-
     def _infos(self, state: GameState) -> dict[str, dict[str, Any]]:
+        """Each agent's info in a new state. It also notes the masks, of which `observe` and `info` hand out copies."""
         if self.render_mode == "human":
             self.render()
-        return {
-            ARCHITECT_0: self._info(state, state.view(ARCHITECT)),
-            BUILDER_0: self._info(state, state.view(BUILDER)),
-        }
+        self._masks = masks = self._idle_masks.copy()
+        if state.turn is not None:
+            masks[state.turn] = self._mask(state.view(state.turn))
+        infos = {}
+        for agent, role in ROLE_OF.items():
+            moves = state.game.moves(role)
+            if self._fixed_info:  # TorchRL needs the same keys at every step, and the mask in only one place
+                infos[agent] = {"is_success": False, "score": 0.0, **self._info(state, moves.size, None)}
+            else:
+                infos[agent] = self._info(state, moves.size, None if masks[role] is None else masks[role].copy())
+        return infos
 
 
 class ArchitectBuilderAEC(_TwoSeats, AECEnv[str, Any, Any]):
@@ -136,7 +139,8 @@ class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
         self._steps = 0
         if state.done:
             self.agents = []
-        return {agent: self.observe(agent) for agent in ROLE_OF}, self._infos(state)
+        infos = self._infos(state)
+        return {agent: self.observe(agent) for agent in ROLE_OF}, infos
 
     def step(
         self, actions: dict[str, Any]
@@ -156,11 +160,12 @@ class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
         cut = not state.done and self.max_cycles is not None and self._steps >= self.max_cycles
         if state.done or cut:
             self.agents = []
-        observations, both = {agent: self.observe(agent) for agent in ROLE_OF}, ROLE_OF
+        infos, both = self._infos(state), ROLE_OF
+        observations = {agent: self.observe(agent) for agent in both}
         return (
             observations,
             dict.fromkeys(both, reward),
             dict.fromkeys(both, state.done),
             dict.fromkeys(both, cut),
-            self._infos(state),
+            infos,
         )

@@ -87,9 +87,11 @@ def evaluate(
         transcript: A file to append the episodes to.
         supervision: What the agents were given in training, for the track.
         with_frontier: Whether to solve for the distance from the frontier.
-        options: Environment options. Those that an agent needs are filled in.
+        options: Environment options. Those that an agent needs are filled in. An agent with no
+            library gets `library` if that is given, or else the other agent's, or else the primitives.
     """
-    if options.setdefault("library", "primitives") == "growing":
+    either = getattr(architect, "library", None) or getattr(builder, "library", None)
+    if options.setdefault("library", either or "primitives") == "growing":
         raise InputError("a library cannot grow during evaluation; give library='primitives', 'full' or a Library")
     env = ArchitectBuilderAEC(split=split, **agreed_options([architect, builder], options))
     scenes = env.scenes

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from architect_builder.abstraction.frontier import CAVEAT
+from architect_builder.evaluation import evaluate_run
 from architect_builder.experiments.statistics import Estimate, iqm, mean
 from architect_builder.experiments.sweep import Group, Sweep
 from architect_builder.experiments.tables import markdown_table, markdown_text
 from architect_builder.files import write_bytes, write_csv, write_json
+from architect_builder.runs import Run
 
 FORMAT = 1
 COLUMNS = {
@@ -18,6 +20,7 @@ COLUMNS = {
     "instructions": ("Instructions", ".2f"),
     "instruction_accuracy": ("Instruction accuracy", ".3f"),
     "frontier_distance": ("From frontier", ".2f"),
+    "parts_recovered": ("Parts recovered", ".2f"),
     "interactions": ("Interactions", ",.0f"),
     "cpu_seconds": ("Core-seconds", ".1f"),
 }
@@ -38,7 +41,7 @@ class Result(NamedTuple):
         )
         return -round(accuracy / LIKE_ACCURACY), instructions
 
-    def cells(self) -> list[str]:
+    def cells(self, names: Sequence[str]) -> list[str]:
         def cell(estimate: Estimate | None, spec: str) -> str:
             partial = estimate and estimate.seeds < len(self.summaries)
             return (
@@ -48,11 +51,18 @@ class Result(NamedTuple):
         return [
             self.group.label,
             str(len(self.summaries)),
-            *(cell(self.estimates[name], spec) for name, (_, spec) in COLUMNS.items()),
+            *(cell(self.estimates[name], COLUMNS[name][1]) for name in names),
         ]
 
 
-HEADER = ["Method", "Seeds", *(title for title, _ in COLUMNS.values())]
+def table(results: Sequence[Result]) -> tuple[list[str], list[list[str]]]:
+    """The header and rows of one track, without the columns that no method has."""
+    names = [name for name in COLUMNS if any(result.estimates[name] for result in results)]
+    return ["Method", "Seeds", *(COLUMNS[name][0] for name in names)], [result.cells(names) for result in results]
+
+
+def _summary(run: Run, split: str) -> dict[str, Any]:
+    return run.summary if split == "test" else run.summarise(evaluate_run(run, split=split).to_json())
 
 
 def track_title(track: dict[str, Any]) -> str:
@@ -66,24 +76,26 @@ def track_title(track: dict[str, Any]) -> str:
     return f"{task}; given {track['supervision']}; partner: {track['partner']}; {', '.join(rules)}"
 
 
-def ranked(groups: Sequence[Group], means: bool = False) -> dict[str, list[Result]]:
+def ranked(groups: Sequence[Group], means: bool = False, split: str = "test") -> dict[str, list[Result]]:
     """The finished runs by track, and within a track by accuracy and then, at like accuracy, by length."""
     tracks: dict[str, list[Result]] = {}
     for group in groups:
-        if summaries := [run.summary for run in group.runs]:
+        if summaries := [_summary(run, split) for run in group.runs]:
             estimates = {name: (mean if means else iqm)(summary[name] for summary in summaries) for name in COLUMNS}
             result = Result(group, summaries[0]["track"], summaries, estimates)
             tracks.setdefault(json.dumps(result.track, sort_keys=True), []).append(result)
     return {track_title(results[0].track): sorted(results, key=Result.rank) for results in tracks.values()}
 
 
-def write_report(sweep: Sweep, name: str, groups: Sequence[Group], means: bool = False) -> dict[str, list[Result]]:
+def write_report(
+    sweep: Sweep, name: str, groups: Sequence[Group], means: bool = False, split: str = "test"
+) -> dict[str, list[Result]]:
     """Write `name`.md, .csv (a row for each run), .json and .png under the sweep's directory."""
-    tracks, statistic = ranked(groups, means), "means" if means else "interquartile means"
-    text = f"Test scenes: {statistic} over seeds, with 95% bootstrap intervals. "
+    tracks, statistic = ranked(groups, means, split), "means" if means else "interquartile means"
+    text = f"{split.capitalize()} scenes: {statistic} over seeds, with 95% bootstrap intervals. "
     text += f"Compare methods only within a table. {CAVEAT}\n"
     for title, results in tracks.items():
-        text += f"\n**{markdown_text(title)}**\n\n{markdown_table(HEADER, [result.cells() for result in results])}"
+        text += f"\n**{markdown_text(title)}**\n\n{markdown_table(*table(results))}"
     if sweep.failures:
         text += "\n" + markdown_table(
             ["Failed run", "Error"], [(path.relative_to(sweep.out), error) for path, error in sweep.failures.items()]

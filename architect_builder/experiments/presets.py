@@ -49,6 +49,8 @@ PRESETS = {
         ],
         16,
     ),
-    "unseen": Preset([f"pace-plus:task=procedural,task_seed={seed}" for seed in (1, 2, 3)], 16),
+    "unseen": Preset(
+        [f"pace-plus:task=procedural,task_seed={seed}{more}" for more in ("", ",capacity=8") for seed in (1, 2, 3)], 16
+    ),
     "large": Preset(["pace-plus:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"], 3),
 }

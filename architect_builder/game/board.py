@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,10 @@ from numpy.typing import NDArray
 from architect_builder.errors import check_choice, check_int
 from architect_builder.game.blocks import Block
 from architect_builder.game.limits import MAX_SIDE
+
+# `unpack` runs twice in every step, where NumPy's dispatch and dtype look-ups would double its cost.
+_frombuffer, _unpackbits = np.frombuffer, inspect.unwrap(np.unpackbits)
+_UINT8, _INT8 = np.dtype(np.uint8), np.dtype(np.int8)
 
 
 def cells_of(bits: int) -> Iterator[int]:
@@ -28,9 +33,8 @@ def lowest_of(bits: int) -> int:
 
 def unpack(bits: int, count: int) -> NDArray[np.int8]:
     """A new array of shape (count,) with a 1 for each set bit."""
-    return np.unpackbits(
-        np.frombuffer(bits.to_bytes((count + 7) >> 3, "little"), np.uint8), None, count, "little"
-    ).view(np.int8)
+    packed = _frombuffer(bits.to_bytes(count + 7 >> 3, "little"), _UINT8)
+    return _unpackbits(packed, None, count, "little").view(_INT8)
 
 
 def pack(array: Any) -> int:

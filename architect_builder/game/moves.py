@@ -78,7 +78,9 @@ class Moves:
         self.stride = -(-self.actions // 64) * 64
         self._bytes = (cells + 7) // 8
         self._effects_by_byte: dict[int, int] = {}
-        self._room = 32_000_000 * 8 // (self.stride * (1 + self.layers))
+        self._effects_by_stamp: dict[int, int] = {}
+        self._latest = 0, 0
+        self._room = 16_000_000 * 8 // (self.stride * (1 + self.layers))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return moves_for, (self.board, self.library)
@@ -123,10 +125,28 @@ class Moves:
             key += 256
         return total
 
+    def _effects_from(self, before: int, effects: int, built: int) -> int:
+        if built & before != before:
+            return self.effects_of(built)
+        added = self.effects_of(built ^ before)
+        if len(self._effects_by_stamp) < self._room and built ^ before in self._stamp_set:
+            self._effects_by_stamp[built ^ before] = added
+        return effects | added
+
+    @cached_property
+    def _stamp_set(self) -> frozenset[int]:
+        return frozenset(self.stamps)
+
     def legal(self, built: int) -> int:
         """The set of actions that the rules accept on the grid `built`."""
-        effects = self.effects_of(built)
+        before, effects = self._latest  # an episode mostly asks about the same grid again, or one stamp further
+        if built != before:
+            added = self._effects_by_stamp.get(built ^ before) if built & before == before else None
+            effects = self._effects_from(before, effects, built) if added is None else effects | added
+            self._latest = built, effects
         legal = self.inside ^ (self.inside & effects)
+        if not self.layers:
+            return legal
         for grounded in self.grounded:
             effects >>= self.stride
             legal &= effects | grounded

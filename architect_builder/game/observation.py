@@ -41,7 +41,8 @@ class Layout:
         word, seat = observation[..., self.word_at : self.seat_at], observation[..., self.seat_at : -1]
         return {**planes, "word": word, "seat": seat, "rounds": observation[..., -1]}
 
-    def encode(self, view: View) -> NDArray[np.int8]:
+    def encode(self, view: View, then: int = 0, count: int = 0) -> NDArray[np.int8]:
+        """The observation, followed by `count` bits of the set `then`. Unpacking a mask with it saves a call."""
         _, _, _, scene, built, word, pointer, rounds, _ = view
         cells = self.cells
         if scene is None:
@@ -52,8 +53,8 @@ class Layout:
             bits |= 1 << self.word_at + word
         if pointer is not None:
             bits |= 1 << 3 * cells + pointer
-        observation = unpack(bits, self.size)
-        observation[-1] = rounds if rounds < MOST_ROUNDS_SHOWN else MOST_ROUNDS_SHOWN
+        observation = unpack(then << self.size | bits, self.size + count)
+        observation[self.size - 1] = rounds if rounds < MOST_ROUNDS_SHOWN else MOST_ROUNDS_SHOWN
         return observation
 
     def decode(self, observation: Any) -> tuple[int, int, int | None, int | None]:

@@ -40,6 +40,11 @@ class Rules:
         if self.max_rounds is not None:
             object.__setattr__(self, "max_rounds", check_int("max_rounds", self.max_rounds, 1, MAX_ROUNDS))
 
+    @property
+    def literal(self) -> bool:
+        """Whether the default builder, given the architect's library, always lays just what the architect says."""
+        return self.pointer and self.builder_actions == "library" and not self.noise
+
     def pay(self, gain: Any, goal_cells: Any, solved: Any) -> Any:
         """A round's reward, where `gain` is its change in right cells minus wrong cells. Takes numbers or arrays."""
         return (gain / goal_cells if self.reward == "dense" else solved) - self.instruction_cost

@@ -105,24 +105,27 @@ class GameState(NamedTuple):
 
         `action` is `slot * cells + cell` or, with `builder_actions="cells"`, the bitboard of the whole next grid.
         """
-        game, scene, max_rounds, before, used, _, sent, heard = self
-        rules, _, moves = game
-        goal, built = scene.goal, before
+        (rules, _, moves), _, _, built, _, _, sent, heard = self
         if heard is None or sent is None:
             pass
         elif rules.builder_actions == "cells":
             built = action
-        elif not (rules.pointer and (action - sent) % moves.cells) and moves.accepts(before, action):
+        elif not (rules.pointer and (action - sent) % moves.cells) and moves.accepts(built, action):
             built |= moves.stamps[action]
+        return self._end_round(built)
+
+    def play(self, action: int) -> tuple[GameState, float]:
+        """A whole round in which the architect's entry is laid just where it points, if it is legal there."""
+        moves, built = self.game.architect, self.built
+        return self._end_round(built | moves.stamps[action] if moves.accepts(built, action) else built)
+
+    def _end_round(self, built: int) -> tuple[GameState, float]:
+        game, scene, max_rounds, before, used, _, _, _ = self
+        goal = scene.goal
         gain = (before ^ goal).bit_count() - (built ^ goal).bit_count()
         turn = None if built == goal or used + 1 >= max_rounds else ARCHITECT
         state = _new(GameState, (game, scene, max_rounds, built, used + 1, turn, None, None))
-        return state, rules.pay(gain, goal.bit_count(), built == goal)
-
-    def play(self, action: int) -> tuple[GameState, float]:
-        """A whole round in which the builder does just what the architect says. For searches."""
-        stamp = self.game.architect.stamps[action]
-        return self.speak(action).build(self.built | stamp if self.game.rules.builder_actions == "cells" else action)
+        return state, game.rules.pay(gain, goal.bit_count(), built == goal)
 
     def stop(self) -> GameState:
         """The architect has no more to say, which ends the episode at no cost."""

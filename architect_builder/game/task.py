@@ -19,6 +19,7 @@ from architect_builder.game.scene import Scene, Shape
 
 FORMAT = 1
 TEST_OFFSET = 7
+KEPT_SCENES = 2_500  # a split no larger than this keeps the scenes that it has made
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,7 @@ class Split(Sequence[Scene]):
     def __init__(self, task: Task, name: str) -> None:
         self.task, self.name = task, name
         self.shapes = task.novel if name == "novel" else task.shapes
+        self._made: dict[int, Scene] = {}
         count = len(self.shapes)
         self._offset = TEST_OFFSET % count or 1
         if task.columns:
@@ -185,7 +187,12 @@ class Split(Sequence[Scene]):
     @overload
     def __getitem__(self, index: slice) -> list[Scene]: ...
     def __getitem__(self, index: int | slice) -> Scene | list[Scene]:
+        if type(index) is int and index in self._made:
+            return self._made[index]
         picked = range(len(self))[index]
         if isinstance(picked, range):
             return [self[i] for i in picked]
-        return self.task.compose([self.shapes[i] for i in self.shape_indices(picked)])
+        scene = self.task.compose([self.shapes[i] for i in self.shape_indices(picked)])
+        if len(self) <= KEPT_SCENES:
+            self._made[picked] = scene
+        return scene
