@@ -22,10 +22,10 @@ def read_text(path: PathLike, most_bytes: int) -> str:
     return data.decode("utf-8-sig")
 
 
-def read_json(path: PathLike, parse: Callable[[Any], T], most_bytes: int = 64_000_000) -> T:
+def read_json(path: PathLike, parse: Callable[[Any], T], most_bytes: int = 64_000_000, **decoding: Any) -> T:
     """Parse a JSON file; any fault in it becomes an `InputError` that names the file."""
     with reading(path):
-        return parse(json.loads(read_text(path, most_bytes)))
+        return parse(json.loads(read_text(path, most_bytes), **decoding))
 
 
 def write_bytes(path: PathLike, data: bytes) -> None:

@@ -71,6 +71,12 @@ def test_scenes(cli, shapes):
     assert json.loads(cli("scenes", "--task", "large", "--json")[1])["scenes"] == 10**6
 
 
+def test_a_terminal_that_cannot_show_a_name_gets_it_escaped(python, shapes):
+    shapes.write_text("[门]\naa\n", "utf-8")
+    ascii_only = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    assert "\\u95e8" in python("-m", "architect_builder", "scenes", "--task", shapes, env=ascii_only)
+
+
 def test_frontier(cli):
     result = json.loads(cli("frontier", "--task", "towers", "--sizes", 2, 5, "--json")[1])
     assert result["candidates"] == "contiguous"

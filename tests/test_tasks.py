@@ -207,6 +207,8 @@ def test_a_library_file_as_editors_save_it(tmp_path):
     text = (tmp_path / "library.json").read_text()
     (tmp_path / "library.json").write_bytes(("\ufeff\n" + text.replace("\n", " \r\n").rstrip()).encode())
     assert Library.load(tmp_path / "library.json") == library
+    (tmp_path / "library.json").write_text(json.dumps(json.loads(text, parse_int=float)))
+    assert Library.load(tmp_path / "library.json") == library
 
 
 def test_numpy_numbers_are_options_too():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 
@@ -35,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from architect_builder.cli.console import complain
     from architect_builder.runs import TrainingError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is escaped, not fatal
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         check_choice("command", name, COMMANDS)
         return importlib.import_module(f"{__name__}.{name}").main(rest) or 0

@@ -14,6 +14,11 @@ from architect_builder.game.limits import MAX_CAPACITY
 FORMAT = 1
 
 
+def _number(text: str) -> float:
+    """Some tools write every number with a decimal point."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
 @dataclass(frozen=True)
 class Library:
     """An immutable list of distinct entries. Slot 0 is the horizontal block and slot 1 the vertical.
@@ -76,4 +81,4 @@ class Library:
 
     @classmethod
     def load(cls, path: PathLike) -> Library:
-        return read_json(path, cls.from_json, most_bytes=16_000_000)
+        return read_json(path, cls.from_json, most_bytes=16_000_000, parse_float=_number)
