@@ -52,5 +52,5 @@ PRESETS = {
     "unseen": Preset(
         [f"pace-plus:task=procedural,task_seed={seed}{more}" for more in ("", ",capacity=8") for seed in (1, 2, 3)], 16
     ),
-    "large": Preset(["pace-plus:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"], 3),
+    "large": Preset(["pace-plus:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"], 5),
 }
