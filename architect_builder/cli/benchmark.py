@@ -19,7 +19,7 @@ class Arguments:
     methods: tuple[str, ...] = ()
     """Methods, each with any options after a colon, as in maskable-ppo:role=builder,steps=40000."""
     preset: str | None = None
-    """A named list of methods: quick (the default without --methods), full, pace, ablation, unseen or large."""
+    """A named list of methods: quick (the default without --methods), full, pace, games, ablation, unseen or large."""
     tasks: tuple[str, ...] = ("letters",)
     """Task names or shape files."""
     seeds: int | None = None

@@ -11,7 +11,7 @@ class Preset(NamedTuple):
     quick: bool = False
 
 
-_GAMES = ["", ":noise=0.1", ":capacity=8", ":capacity=12", ":capacity=20", ":pointer=false"]
+_GAMES = [":noise=0.1", ":capacity=8", ":capacity=12", ":capacity=20", ":pointer=false"]
 _WITHOUT = [
     "relative=false",
     "fresh_words=false",
@@ -39,9 +39,8 @@ PRESETS = {
         ],
         5,
     ),
-    "pace": Preset(
-        ["pace-greedy", "pace-primitives", *(name + game for game in _GAMES for name in ("pace", "pace-plus"))], 16
-    ),
+    "pace": Preset(["pace", "pace-greedy", "pace-primitives", "pace-plus", *(f"pace-plus{g}" for g in _GAMES)], 16),
+    "games": Preset([f"pace{game}" for game in _GAMES], 8),
     "ablation": Preset(
         [
             *("pace-plus", *(f"pace-plus:{change}" for change in _WITHOUT)),

@@ -18,6 +18,7 @@ from architect_builder_baselines.synthesis.tree import tree_search
 if TYPE_CHECKING:
     from architect_builder_baselines.synthesis.network import Network
 
+REMEMBERED = 10_000  # programs, so that a scene met again costs nothing
 SEARCHES: dict[str, Search] = {"best-of": best_of, "beam": beam, "value-sampling": value_sampling, "tree": tree_search}
 
 
@@ -26,6 +27,10 @@ class Synthesiser(SeatedAgent, ABC):
 
     intent: int | None = None
     board: Board | None = None  # the one board that it can play on, if it cannot play on any
+
+    def __init__(self, library: Library) -> None:
+        super().__init__(library)
+        self._programs: dict[tuple[Moves, Node], tuple[int, ...]] = {}
 
     def sit(self, moves: Moves) -> None:
         check_board(self, self.board or moves.board, moves)
@@ -41,7 +46,11 @@ class Synthesiser(SeatedAgent, ABC):
     def act(self, observation: Any, mask: Any) -> int | None:
         if self._to_say is None:
             goal, built, _, _ = self.layout.decode(observation)
-            self._to_say = list(reversed(self.write(Node(goal, built & goal))))
+            if (key := (self.moves, Node(goal, built & goal))) not in self._programs:
+                if len(self._programs) >= REMEMBERED:
+                    self._programs.clear()
+                self._programs[key] = self.write(key[1])
+            self._to_say = list(reversed(self._programs[key]))
         if not self._to_say:
             return None
         self.intent = self._to_say[-1] // self.moves.cells
@@ -49,18 +58,15 @@ class Synthesiser(SeatedAgent, ABC):
 
 
 class TableArchitect(Synthesiser):
-    """Solves each scene's table with `solve`, and remembers the programs."""
+    """Solves each scene's table with `solve`."""
 
     def __init__(self, library: Library, solve: Callable[[Table], Array], most_states: int) -> None:
         super().__init__(library)
         self.solve, self.most_states = solve, most_states
-        self._programs: dict[tuple[Board, Node], tuple[int, ...]] = {}
 
     def write(self, start: Node) -> tuple[int, ...]:
-        if (key := (self.moves.board, start)) not in self._programs:
-            table = Table(self.moves, start.goal, start.built, self.most_states)
-            self._programs[key] = table.program(self.solve(table))
-        return self._programs[key]
+        table = Table(self.moves, start.goal, start.built, self.most_states)
+        return table.program(self.solve(table))
 
 
 class SearchArchitect(Synthesiser):

@@ -35,6 +35,7 @@ VARIANTS = [
     "alphazero:",
 ]
 LIBRARIES = ("primitives", "full")
+TREE_WIDTHS = 8  # its width is spent on every instruction
 LARGER, SUCCESS, WIDTHS = 4, 0.95, [2**n for n in range(11)]
 
 
@@ -53,7 +54,7 @@ def _score(run: Run, architect: Agent, **options: Any) -> tuple[float, float | N
     shortest = evaluate(ScriptedArchitect(run.library), ScriptedBuilder(run.library), **options).episodes
     started = time.process_time()
     result = evaluate(architect, ScriptedBuilder(run.library), **options)
-    seconds = (time.process_time() - started) / (2 * result.scenes)  # the evaluator plays each scene twice
+    seconds = (time.process_time() - started) / result.scenes
     built = [
         (len(ours.rounds), len(best.rounds))
         for ours, best in zip(result.episodes, shortest, strict=True)
@@ -81,7 +82,7 @@ def _training_rows(groups: dict[tuple[str, str], list[Run]]) -> Iterator[list[st
 
 def _to_succeed(run: Run, guide: Guide, search: str) -> tuple[float | None, float | None]:
     """At the least width that builds 95% of larger scenes: expansions a scene, and length over the shortest."""
-    for width in WIDTHS:
+    for width in WIDTHS[: TREE_WIDTHS if search == "tree" else None]:
         architect = SearchArchitect(run.library, guide, search, width, run.setup.seed)
         accuracy, length, _ = _score(run, architect, task=load_task(shapes_per_scene=LARGER))
         if accuracy >= SUCCESS:
