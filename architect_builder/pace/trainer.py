@@ -20,7 +20,8 @@ from architect_builder.pace.settings import Settings
 from architect_builder.runs import check_device
 
 Array = NDArray[Any]
-PRIMING_EPOCHS, PRIMING_SCENES = 400, 16
+PRIMING_EPOCHS, PRIMING_SCENES, MOST_PRIMING_PHASES = 400, 16, 10
+PRIMED_EPOCHS = 20  # in a row with no mistake
 
 
 class Epoch(NamedTuple):
@@ -169,5 +170,8 @@ def primed_pair(task: Task, settings: Settings, seed: int = 0) -> tuple[PaceArch
     """A pair that has words for the two blocks and for nothing else, ready to learn in live play."""
     settings = replace(settings, steps=0, epochs=PRIMING_EPOCHS, final_epochs=0, scenes_per_epoch=PRIMING_SCENES)
     trainer = Trainer.new(task, settings, seed)
-    trainer.communicate(settings.epochs)
+    for _ in range(MOST_PRIMING_PHASES):
+        trainer.communicate(settings.epochs)
+        if all((epoch.right == epoch.uses).all() for epoch in trainer.history[-PRIMED_EPOCHS:]):
+            break
     return trainer.architect, trainer.builder

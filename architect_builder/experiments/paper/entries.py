@@ -7,9 +7,9 @@ from collections import Counter
 import numpy as np
 
 from architect_builder.abstraction import candidates, primitive_program
-from architect_builder.evaluation import Life, kind_shares, read_transcript
+from architect_builder.evaluation import Life, read_transcript
 from architect_builder.evaluation.film import draw_progress
-from architect_builder.evaluation.language import KINDS, kind_of, whole_shapes
+from architect_builder.evaluation.language import KINDS, kind_of, meaning, whole_shapes
 from architect_builder.experiments.analysis import life_rows
 from architect_builder.experiments.paper.claims import Claim, exceeds, shown, trained, within
 from architect_builder.experiments.pictures import draw_lives, draw_shapes
@@ -110,10 +110,11 @@ def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
         for step, row in enumerate(s.tolist())
     ]
     write_csv(sweep.out / "figure6.csv", rows)
-    final = [kind_shares(read_transcript(run.path / TRANSCRIPT)) for run in runs]
+    tests = [read_transcript(run.path / TRANSCRIPT) for run in runs]
+    final = [Counter(kind_of(meaning(r), whole) for episode in test for r in episode.rounds) for test in tests]
     claims = []
     for kind, share in zip(KINDS, (0.4, 0.4, 0.2), strict=True):
-        values = [run[kind] for run in final]
+        values = [run[kind] / run.total() for run in final]
         claim = f"{kind.replace('_', ' ').capitalize()} end near {share} of instructions (± 0.1)"
         claims.append(Claim(claim, shown(values), within(mean(values), share - 0.1, share + 0.1)))
     return claims
