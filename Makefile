@@ -22,7 +22,7 @@ test: $(VENV)/.dev
 bench: $(VENV)/.bench
 	$(BIN)/python tests/speed/environments.py
 	$(BIN)/python tests/speed/entry_points.py
-	$(BIN)/python tests/speed/training.py
+	$(BIN)/python tests/speed/training.py 2
 
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict
