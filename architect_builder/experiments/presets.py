@@ -40,7 +40,7 @@ PRESETS = {
         5,
     ),
     "pace": Preset(["pace", "pace-greedy", "pace-primitives", "pace-plus", *(f"pace-plus{g}" for g in _GAMES)], 16),
-    "games": Preset([f"pace{game}" for game in _GAMES], 8),
+    "games": Preset([f"pace{game}" for game in _GAMES], 16),
     "ablation": Preset(
         [
             *("pace-plus", *(f"pace-plus:{change}" for change in _WITHOUT)),
