@@ -44,17 +44,16 @@ class BatchPartners:
         """Play a round for the architects' `actions`, except in episodes that are `over`. Returns the rewards."""
         batch, rules, cells = self.batch, self.env.rules, self.env.layout.cells
         if not self.agents and rules.literal and all(game.architect is game.builder for game in batch.games.values()):
-            return batch.place(
-                actions, ~over
-            )  # the builder does what it is told, and the same moves are legal for both
+            # The builder does what it is told, and the same moves are legal for both.
+            return batch.place(actions, ~over)
         self._speak(actions, ~over)
         if not self.agents and rules.pointer and rules.builder_actions == "library":
             return batch.build(np.maximum(batch.heard, 0) * cells + actions % cells)
         in_cells = rules.builder_actions == "cells"
         if self.agents:
             answers = [
-                self.env.checked_action(BUILDER, answer) if row else 0
-                for row, answer in zip(~over, self._ask(~over), strict=True)
+                self.env.checked_action(BUILDER, answer) if playing else 0
+                for playing, answer in zip(~over, self._ask(~over), strict=True)
             ]
         else:
             words = [None if word < 0 else word for word in batch.heard.tolist()]

@@ -31,11 +31,8 @@ class Host(Base):
     _ticket: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            **self.__dict__,
-            "next_watcher": None,
-            "_watcher": None,
-        }  # a copy must not write into the original's transcript
+        # A copy must not write into the original's transcript.
+        return {**self.__dict__, "next_watcher": None, "_watcher": None}
 
     @property
     def game_state(self) -> GameState:

@@ -68,9 +68,8 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         masked = {seat for seat, wanted in ((role, masks), (self._other, self._partners)) if wanted}
         self._batch = Batch(count, self.layout, self.rules, masked)
         self._tickets = np.frombuffer(secrets.token_bytes(8 * count), np.uint64).copy()
-        self._asked: dict[
-            int, tuple[int, Scene]
-        ] = {}  # for each copy, the last scene a reset asked for, and its ticket
+        # For each copy, the ticket and scene of the last reset that asked for one.
+        self._asked: dict[int, tuple[int, Scene]] = {}
         self._opposite = BatchPartners(self, self._batch, self._tickets, self._other, self._partners)
         self._ended = np.zeros(count, bool)  # the end was reported, and no reset has followed
         self._started = False
@@ -228,14 +227,10 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, of shape (num_envs, actions)."""
-        if not self._masks or not self._started:
-            raise InputError(
-                NO_MASK
-                if self.answers_in_cells(self.role)
-                else NOT_STARTED
-                if self._masks
-                else "masks=False keeps no masks"
-            )
+        if not self._masks:
+            raise InputError(NO_MASK if self.answers_in_cells(self.role) else "masks=False keeps no masks")
+        if not self._started:
+            raise InputError(NOT_STARTED)
         return self._batch.masks(self.role).view(np.bool_)
 
     def render(self) -> Any:

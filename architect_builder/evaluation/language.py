@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from architect_builder.evaluation.episode import Episode, Round
-from architect_builder.game import Board, Entry, Task, cells_of
+from architect_builder.game import Board, Task, cells_of
 
 Cells = frozenset[tuple[int, int]]
 KINDS = ("primitives", "whole_shapes", "sub_shapes")
@@ -102,8 +102,7 @@ def word_effects(episodes: Iterable[Episode]) -> dict[int, tuple[int, dict[tuple
     }
 
 
-def kind_of(entry: Entry | Cells, whole: set[Cells]) -> str:
-    cells = entry.cells if isinstance(entry, Entry) else entry
+def kind_of(cells: Cells, whole: set[Cells]) -> str:
     return "primitives" if len(cells) == 2 else "whole_shapes" if cells in whole else "sub_shapes"
 
 

@@ -93,7 +93,7 @@ def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
         for step, library in enumerate(history.libraries):
             np.add.at(
                 counts[step],
-                [KINDS.index(kind_of(entry, whole)) for entry in library],
+                [KINDS.index(kind_of(entry.cells, whole)) for entry in library],
                 history.uses[history.step == step][-1, : len(library)],
             )
         shares.append(counts / counts.sum(1, keepdims=True))
