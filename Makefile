@@ -1,23 +1,34 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet
+INSTALL := $(PIP) --constraint constraints.txt
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+SUITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))'
 
-.PHONY: run test bench docs pictures
+.PHONY: run test test-oldest oldest-tests bench docs pictures
 
-# Train pace and pace-plus on letters, and show them side by side. Each call makes new runs under runs/.
+# Train pace, pace-plus and their floor on letters, and show them side by side. Each call makes new runs under runs/.
 run: $(VENV)/.pace
 	@out=runs/$$(date +%Y%m%d-%H%M%S); \
 	$(BIN)/architect-builder train pace --out $$out/pace && \
 	$(BIN)/architect-builder train pace-plus --out $$out/pace-plus && \
-	$(BIN)/architect-builder evaluate $$out/pace $$out/pace-plus
+	$(BIN)/architect-builder train dictionary --out $$out/dictionary && \
+	$(BIN)/architect-builder evaluate $$out/pace $$out/pace-plus $$out/dictionary
 
 test: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(PYTEST)
+
+# The tests, with each dependency at the lower bound that pyproject.toml declares, in an environment of their own.
+test-oldest:
+	$(MAKE) oldest-tests VENV=$(VENV)-oldest
+
+oldest-tests: $(VENV)/.oldest
+	$(PYTEST)
 
 bench: $(VENV)/.bench
 	$(BIN)/python tests/speed/environments.py
@@ -30,13 +41,24 @@ docs: $(VENV)/.dev
 pictures: $(VENV)/.dev
 	$(BIN)/python docs/make_pictures.py
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+# An environment that an unsuitable Python made, or that was never finished, is made again.
+$(VENV)/.made:
+	@{ $(BIN)/python $(SUITS) && $(BIN)/python -m pip --version; } >/dev/null 2>&1 || { \
+	$(PYTHON) $(SUITS) || { \
+	echo "This needs Python 3.11 to 3.14, not $$($(PYTHON) --version 2>&1). Name one, as in: make PYTHON=python3.12" >&2; \
+	exit 1; }; \
+	$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV); }
+	@touch $@
 
-$(VENV)/.pace: pyproject.toml setup.cfg constraints.txt | $(BIN)/python
+$(VENV)/.pace: pyproject.toml setup.cfg constraints.txt $(VENV)/.made
 	$(INSTALL) --editable '.[pace,play]'
 	@touch $@
 
-$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml setup.cfg constraints.txt | $(BIN)/python
+$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml setup.cfg constraints.txt $(VENV)/.made
 	$(INSTALL) --editable '.[$*]'
+	@touch $@
+
+$(VENV)/.oldest: pyproject.toml setup.cfg $(VENV)/.made
+	grep -oE '"[a-z0-9-]+>=[0-9.]+"' pyproject.toml | tr -d '"' | sed 's/>=/==/' | grep -v ^setuptools >$(VENV)/oldest.txt
+	$(PIP) --constraint $(VENV)/oldest.txt --editable '.[dev]'
 	@touch $@

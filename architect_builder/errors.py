@@ -5,9 +5,12 @@ from __future__ import annotations
 import difflib
 import importlib.util
 import numbers
-from collections.abc import Collection, Iterator
+import os
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+
+import numpy as np
 
 EXTRAS = {
     "pace": ("torch",),
@@ -28,6 +31,22 @@ def unknown(what: str, value: object, choices: Collection[Any]) -> InputError:
     return InputError(
         f"unknown {what} {value!r}; choose from {listed}" + (f" (did you mean {near[0]!r}?)" if near else "")
     )
+
+
+def plain(value: Any) -> Any:
+    """`value` with NumPy's numbers and arrays as Python's, and paths as text, however deep in lists and dicts."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def check_switch(what: str, value: Any) -> bool:
+    check_choice(what, plain(value), (True, False))
+    return bool(value)
 
 
 def check_choice(what: str, value: object, choices: Collection[Any]) -> None:

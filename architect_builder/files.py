@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from architect_builder.errors import InputError, reading
+from architect_builder.errors import InputError, plain, reading
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
+DRAFT = ".part"
 
 
 def read_text(path: PathLike, most_bytes: int) -> str:
@@ -30,8 +32,8 @@ def read_json(path: PathLike, parse: Callable[[Any], T], most_bytes: int = 64_00
 
 def write_bytes(path: PathLike, data: bytes) -> None:
     """Replace a file whole or not at all, whenever the process dies or the disk fills."""
-    target = Path(path)
-    draft = target.with_name(f".{target.name}.part")
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}{DRAFT}")  # two writers never share one
     try:
         with draft.open("wb") as file:
             file.write(data)
@@ -39,9 +41,17 @@ def write_bytes(path: PathLike, data: bytes) -> None:
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(target)) from None
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def as_json(what: str, value: Any) -> Any:
+    """A copy of a user's `value` as it will be read back from a file."""
+    try:
+        return json.loads(json.dumps(plain(value)))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{what} must hold only numbers, text, lists and dicts: {error}") from None
 
 
 def write_json(path: PathLike, data: object) -> None:

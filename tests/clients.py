@@ -3,18 +3,17 @@
 They are too heavy for CI. Install them first: pip install torchrl tianshou "ray[rllib]".
 """
 
-import os
 import sys
 from functools import partial
 from importlib.metadata import version
 
 import gymnasium as gym
+import local_ray
 import numpy as np
 import torch
 from torch import nn
 
 import architect_builder as ab
-from architect_builder.experiments.runner import LOCAL_RAY, start_local_ray
 
 ID = "architect_builder:ArchitectBuilder-v0"
 OPTIONS = {"task": "towers", "library": "primitives", "capacity": 2}
@@ -101,13 +100,12 @@ def tianshou():
 
 def rllib():
     """PPO with a policy for each seat, through the AEC and the parallel wrapper."""
-    os.environ.update(LOCAL_RAY)
+    local_ray.start(1)
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.rllib.connectors.env_to_module import FlattenObservations
     from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv, PettingZooEnv
     from ray.tune.registry import register_env
 
-    start_local_ray(1)
     for wrapper, make in ((PettingZooEnv, ab.env), (ParallelPettingZooEnv, ab.parallel_env)):
         register_env(make.__name__, lambda _, wrapper=wrapper, make=make: wrapper(make(**OPTIONS)))
         config = PPOConfig().environment(make.__name__).training(train_batch_size=256, minibatch_size=64, num_epochs=2)

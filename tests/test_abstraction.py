@@ -1,14 +1,25 @@
 import itertools
 import random
+import sys
 from collections import Counter
+from types import SimpleNamespace
 
+import gymnasium as gym
 import oracles
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from architect_builder import Entry, InputError, Library, frontier, full_library, load_task, shortest_program
-from architect_builder.abstraction import Corpus, best_candidate, blocks_of, primitive_program, rewrite
+from architect_builder.abstraction import (
+    Corpus,
+    Solver,
+    best_candidate,
+    blocks_of,
+    primitive_program,
+    rewrite,
+    shortest,
+)
 from architect_builder.game import Board, moves_for
 
 
@@ -129,3 +140,38 @@ def test_a_solid_shape_is_solved_without_trying_every_tiling(shapes):
     goal = task.scene("slab+slab").goal
     assert len(shortest_program(task.board, Library(), goal)) == 120
     assert len(shortest_program(task.board, Library().add(Entry(task.shapes[0].blocks)), goal)) == 2
+
+
+def test_past_a_fixed_amount_of_work_the_architect_plays_the_best_program_found(shapes, monkeypatch):
+    shapes.write_text("[square]\n" + ("X" * 10 + "\n") * 10)
+    library = full_library(load_task())
+    env = gym.make("ArchitectBuilder-v0", task=shapes, role="builder", library=library)
+    env.reset()
+    while not env.game_state.done:
+        env.step(env.game_state.sent)
+    assert (env.game_state.solved, env.game_state.round) == (True, 36)
+    monkeypatch.setattr(shortest, "PROVING_WORK", 1000)
+    with pytest.raises(InputError, match="no program was proven shortest"):
+        shortest_program(env.task.board, library, env.game_state.scene.goal)
+
+
+@given(st.booleans(), oracles.libraries(), oracles.block_lists(9, 5))
+def test_a_search_out_of_work_still_finds_a_legal_program(support, library, blocks):
+    board, grid = Board(5, 5, support), frozenset()
+    actions = Solver(moves_for(board, library), work=0).solve(board.bits(blocks)).actions
+    assert support or actions
+    for action in actions or ():
+        grid = oracles.lay(board, library, grid, action)
+    assert actions is None or grid == oracles.cells(blocks)
+
+
+def test_the_frontiers_time_limit_counts_its_setting_up(monkeypatch):
+    import scipy.optimize
+
+    clock, real, limits = itertools.count(), scipy.optimize.milp, []
+    monkeypatch.setattr(sys.modules[frontier.__module__], "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(
+        scipy.optimize, "milp", lambda *a, **k: limits.append(k["options"]["time_limit"]) or real(*a, **k)
+    )
+    assert [frontier("letters", [8], time_limit=limit).points[0].proven for limit in (50, 1)] == [True, False]
+    assert limits == [48]

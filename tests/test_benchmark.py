@@ -3,9 +3,12 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
+import local_ray
 import psutil
 import pytest
 
@@ -27,40 +30,72 @@ def die_once(marker, work, directory):
 
 
 def note_listeners(path, driver, directory):
-    """Notes the address of every port on which the driver or a process that it started is listening."""
+    """Notes the address of every port on which the test or a process that it started is listening, and its GPUs."""
+    import ray
+
     family = [psutil.Process(driver), *psutil.Process(driver).children(recursive=True)]
     pids = {process.pid for process in family}
     listening = {c.laddr.ip for c in psutil.net_connections() if c.status == psutil.CONN_LISTEN and c.pid in pids}
     dashboard = any("dashboard.py" in " ".join(p.cmdline()) for p in family if p.status() != psutil.STATUS_ZOMBIE)
-    path.write_text(json.dumps([sorted(listening), os.environ["RAY_USAGE_STATS_ENABLED"], dashboard]))
+    path.write_text(
+        json.dumps([sorted(listening), os.environ["RAY_USAGE_STATS_ENABLED"], dashboard, len(ray.get_gpu_ids())])
+    )
 
 
-def results(groups):
-    return [
-        {key: value for key, value in run.summary.items() if "seconds" not in key}
-        for group in groups
-        for run in group.runs
-    ]
+def results(out):
+    runs = [Run(path.parent) for path in sorted(out.glob("runs/*/*/summary.json"))]
+    summaries = [{key: value for key, value in run.summary.items() if "seconds" not in key} for run in runs]
+    return list(
+        zip(summaries, [[array.tobytes() for array in run.checkpoint.arrays.values()] for run in runs], strict=True)
+    )
 
 
-def test_a_real_ray_that_loses_a_worker_gives_what_local_processes_give(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    found = []
-    for ray in (None, "local"):
-        sweep, marker = Sweep(tmp_path / str(ray), workers=2, ray=ray), tmp_path / f"died-{ray}"
-        groups = [sweep.group(variant, 2, "towers") for variant in VARIANTS]
-        first, *rest = (job for group in groups for job in group.jobs)
-        rest += [Job(tmp_path / "probe", partial(note_listeners, tmp_path / "listening", os.getpid()))] if ray else []
-        sweep.run([Job(first.directory, partial(die_once, marker, first.work)), *rest])
-        assert (marker.read_text(), sweep.failures) == ("1", {})
-        found.append((results(groups), Run(first.directory).checkpoint.arrays["builder.weight3"].tobytes()))
-    assert len(found[0][0]) == 4
-    assert found[0] == found[1]
-    addresses, reporting, dashboard = json.loads((tmp_path / "listening").read_text())
+@pytest.fixture
+def ray_cluster(monkeypatch):
+    """A real Ray in a process of its own. Its guards are set before any process imports Ray."""
+    for name, value in {**local_ray.SWITCHES, "PYTHONPATH": str(Path(__file__).parent), "OMP_NUM_THREADS": "2"}.items():
+        monkeypatch.setenv(name, value)
+    with subprocess.Popen([sys.executable, local_ray.__file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as head:
+        yield head.stdout.readline().decode().strip()
+
+
+def sweep_and_lose_a_worker(out, ray=None, test=None):
+    out = Path(out)
+    sweep = Sweep(out, workers=None if ray else 2, ray=ray)
+    first, *rest = (job for variant in VARIANTS for job in sweep.group(variant, 2, "towers").jobs)
+    rest += [Job(out / "probe", partial(note_listeners, out / "listening", test), gpu=True)] if ray else []
+    out.mkdir()
+    sweep.run([Job(first.directory, partial(die_once, out / "died", first.work)), *rest])
+    assert ((out / "died").read_text(), sweep.failures) == ("1", {})
+
+
+def test_a_real_ray_that_loses_a_worker_gives_what_local_processes_give(tmp_path, python, ray_cluster):
+    sweep_and_lose_a_worker(tmp_path / "here")
+    arguments = str(tmp_path / "ray"), ray_cluster, os.getpid()
+    python("-c", f"import test_benchmark; test_benchmark.sweep_and_lose_a_worker{arguments}")
+    assert len(results(tmp_path / "here")) == 4
+    assert results(tmp_path / "here") == results(tmp_path / "ray")
+    addresses, reporting, dashboard, gpus = json.loads((tmp_path / "ray/listening").read_text())
     assert addresses
     assert not dashboard  # its process would query cloud metadata addresses
-    assert (set(addresses) - {"127.0.0.1", "::1", "::ffff:127.0.0.1"}, reporting) == (set(), "0")
+    assert (set(addresses) - {"127.0.0.1", "::1", "::ffff:127.0.0.1"}, reporting, gpus) == (set(), "0", 1)
+
+
+def test_only_a_run_on_cuda_asks_for_a_gpu(tmp_path):
+    jobs = [
+        Sweep(tmp_path, ray="auto").group(variant, 1).jobs[0]
+        for variant in ("pace", "pace:device=cuda", "dqn:device=cuda")
+    ]
+    assert [job.gpu for job in jobs] == [False, True, True]
+
+
+@pytest.mark.parametrize(("address", "variable"), [("local", ""), ("", ""), ("auto", "local")])
+def test_no_address_starts_ray_here(cli, monkeypatch, address, variable):
+    monkeypatch.setitem(sys.modules, "ray", None)  # so that a broken guard could start nothing
+    monkeypatch.setenv("RAY_ADDRESS", variable)
+    for command in (["benchmark"], ["reproduce"], ["study"], ["train", "pace", "--seeds", 2]):
+        code, _, err = cli(*command, "--ray", address)
+        assert (code, "use --workers" in err) == (2, True)
 
 
 def test_a_failure_stops_nothing_and_the_benchmark_resumes(cli, tmp_path):

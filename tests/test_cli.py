@@ -43,6 +43,17 @@ def test_help(cli, capsys, arguments):
         ("replay nothing.jsonl", "nothing.jsonl: No such file"),
         ("play --partner nobody", "not a run directory"),
         ("study --methods ppo", "only PACE methods"),
+        ("study --methods pace:epochs=3", "epochs has no effect in the study"),
+        ("benchmark --tasks towers --split novel", "unknown split 'novel'"),
+        ("benchmark --methods pace-plus pace:programs=nowhere", "not a run directory"),
+        ("benchmark --preset large --tasks towers", "names its own task"),
+        ("benchmark --ray auto --workers 2", "--workers has no effect with --ray"),
+        ("train pace --workers 2", "need --seeds"),
+        ("train pace-greedy --epsilon 0.5", "epsilon has no effect"),
+        ("train pace --relative --no-pointer", "relative has no effect"),
+        ("train reinforce --noise 0.1", "noise has no effect"),
+        ("train reinforce --search off --search-width 4", "search_width has no effect"),
+        ("train dictionary --no-pointer", "cannot play without one"),
     ],
 )
 def test_a_mistake_gets_one_line_and_leaves_no_run(cli, tmp_path, arguments, choices):

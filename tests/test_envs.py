@@ -188,8 +188,8 @@ def test_stepping_outside_an_episode_is_an_error():
 def test_info_holds_numbers_under_stable_keys():
     env = make()
     _, info = env.reset(options={"unknown": 1})
-    assert set(info) == {"action_mask", "instructions", "library_size"}
-    assert (env.action_masks() == info["action_mask"]).all()
+    assert (env.action_masks() == info.pop("action_mask")).all()
+    assert info == {"instructions": 0, "library_size": 2, "is_success": False, "score": 0.0}
     info = solve(env, options={"scene": "L+C"})
     assert np.flatnonzero(info.pop("action_mask")).tolist() == [NO_OP]
     assert info == {"instructions": 7, "library_size": 2, "is_success": True, "score": 1.0}
@@ -263,7 +263,7 @@ def test_each_agent_is_paid_the_teams_return_and_both_see_the_end(seed):
     for agent in env.agent_iter():
         _, reward, terminated, truncated, info = env.last()
         returns[agent] += reward
-        ended += [(agent, "score" in info, truncated)] * terminated
+        ended += [(agent, info["score"] == env.game_state.score, truncated)] * terminated
         env.step(None if terminated else random_action(env, rng))
     state = env.game_state
     right, wrong = ((state.built & cells).bit_count() for cells in (state.scene.goal, ~state.scene.goal))
@@ -292,8 +292,6 @@ def test_the_library_grows_with_solved_episodes_and_outlives_resets():
     assert sizes == [2, 2, 3, 3, 4, 4, 4, 4]
     assert env.unwrapped.library == order
     assert len(make(grow_from=3).unwrapped.library) == 3
-    held_out = make(grow_every=1, split="test")
-    assert [solve(held_out)["library_size"] for _ in range(3)] == [2, 2, 2]
 
 
 def test_set_library_holds_from_the_next_reset_and_ends_growth():
@@ -364,7 +362,7 @@ def test_a_run_directory_is_a_partner(plus_run):
     env, architect = make(partner=plus_run.path, vocabulary="free"), plus_run.agent("architect")
     observation, info = env.reset(seed=0)
     architect.reset(env.game_state.scene)
-    while "score" not in info:
+    while not env.game_state.done:
         observation, *_, info = env.step(architect.act(observation, info["action_mask"]))
     assert info["is_success"]
     with pytest.raises(InputError, match="needs builder_actions='cells'"):

@@ -116,7 +116,7 @@ def test_any_episode_replays_with_no_agent(tmp_path, options, role):
     record(env, tmp_path / "t.jsonl", players={role: "random"}, metadata={"lab": "=A1"})
     for seed in range(4):
         _, info = env.reset(seed=seed)
-        while "score" not in info:
+        while not env.game_state.done:
             *_, info = env.step(env.action_space.sample(info.get("action_mask") if seed % 2 else None))
         ends.append(env.game_state)
     episodes = read_transcript(tmp_path / "t.jsonl")
@@ -141,7 +141,8 @@ def test_a_transcript_cut_anywhere_keeps_every_whole_line_and_can_be_added_to(tr
                 b'"build",'
             )
             evaluate(ScriptedArchitect(), ScriptedBuilder(), split=["L+C"], transcript=transcript)
-            assert len(read_transcript(transcript)) == len(kept) + 1
+            with pytest.warns(UserWarning, match="cut short"):
+                assert len(read_transcript(transcript)) == len(kept) + 1
 
 
 @pytest.mark.parametrize(
@@ -158,6 +159,7 @@ def test_a_damaged_transcript_is_named(transcript, old, new, cause):
         read_transcript(transcript)
 
 
+@pytest.mark.filterwarnings("ignore:.*cut short")
 @settings(max_examples=200)
 @given(st.integers(0, 2000), st.integers(0, 6), st.text('0123456789-"[]{},nul\n', max_size=4))
 def test_any_edit_to_a_transcript_gives_episodes_or_our_error(root, tmp_path_factory, at, cut, text):

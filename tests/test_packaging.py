@@ -4,11 +4,15 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
+import tomllib
 import zipfile
+from importlib.metadata import metadata
 from pathlib import Path
 
 import pytest
+from packaging.specifiers import SpecifierSet
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = {
@@ -80,3 +84,27 @@ def test_it_works_when_installed_elsewhere(source, python, tmp_path):
     assert "instruction_accuracy" in python(
         "-S", site / "bin/architect-builder", "train", "pace", "--steps", 1, "--epochs", 1, **where
     )
+
+
+def test_we_ask_for_no_python_that_a_dependency_refuses():
+    ours = SpecifierSet(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"])
+    allowed = list(ours.filter(f"3.{minor}" for minor in range(30)))
+    for package in ("pettingzoo", "gymnasium", "stable-baselines3"):
+        assert list(SpecifierSet(metadata(package)["Requires-Python"]).filter(allowed)) == allowed
+
+
+def test_an_unsuitable_python_leaves_nothing_in_the_way(tmp_path):
+    def make(python):
+        command = ["make", "-s", f"PYTHON={python}", f"VENV={venv}", f"{venv}/.made"]
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+
+    venv, old = tmp_path / "venv", tmp_path / "python3.9"
+    lie = "import sys; sys.version_info = (3, 9); exec(sys.argv[2])"
+    old.write_text(f'#!/bin/sh\nexec {sys.executable} -c "{lie}" "$@"\n')
+    old.chmod(0o755)
+    assert ("needs Python 3.11 to 3.14" in make(old).stderr, venv.exists()) == (True, False)
+    (venv / "bin").mkdir(parents=True)  # as such a Python used to leave it
+    (venv / "pyvenv.cfg").touch()
+    shutil.copy(old, venv / "bin/python")
+    assert make(sys.executable).returncode == 0
+    assert (venv / "bin/python").resolve() == Path(sys.executable).resolve()

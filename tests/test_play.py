@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pygame
 import pytest
@@ -215,3 +216,32 @@ def test_with_no_display_it_exits_with_one_line(tmp_path):
     )
     assert (done.returncode, done.stdout, done.stderr.count("\n"), "no display" in done.stderr) == (2, "", 1, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_text_input_is_on_only_while_a_name_is_typed(sit):
+    """While it is on, an input method may swallow keys."""
+    sitting, hands = sit("architect")
+    build_by_mouse(sitting, hands)
+    typed, handle = [], hands.window.handle
+    hands.window.handle = lambda event: (typed.extend(getattr(event, "text", "")), handle(event))
+    hands.press("n")
+    for block in sitting.episode.end.scene.blocks[:2]:
+        hands.click_cell(sitting.env.task.board.cell(block.x, block.y))
+    hands.press("a", "Return", "b", "Return", "c")
+    assert (typed, sitting.library[2].name) == (["b"], "b")
+
+
+@pytest.mark.parametrize("names", [("门", "桥"), ("บ้าน", "ม้าน"), ("大" * 40 + "门", "大" * 40 + "桥")])
+def test_names_in_any_script_can_be_told_apart(sit, cli, shapes, names):
+    pictures = []
+    for name in names:
+        shapes.write_text(f"[{name}]\naabb\n", "utf-8")
+        sitting, hands = sit("architect", task=str(shapes))
+        build_by_mouse(sitting, hands)
+        sitting.make_entry(sitting.built_blocks()[:2], name, 0)
+        hands.press("Return")
+        ab.evaluate(ab.ScriptedArchitect(), ab.ScriptedBuilder(), task=shapes, transcript=f"{name[-2:]}{name[0]}.jsonl")
+        cli("replay", f"{name[-2:]}{name[0]}.jsonl", "--gif", "film.gif")
+        cli("scenes", "--task", shapes, "--plot", "plot.png")
+        pictures.append([hands.pixels(), Path("film.gif").read_bytes(), Path("plot.png").read_bytes()])
+    assert [first != second for first, second in zip(*pictures, strict=True)] == [True] * 3

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import resource
 import shutil
 import signal
@@ -7,7 +8,9 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
+import torch
 from filelock import FileLock
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -156,7 +159,7 @@ def flip(data):
 def test_a_damaged_file_is_named(towers_run, tmp_path, name, damage):
     path = shutil.copytree(towers_run.path, tmp_path / "run") / name
     data = path.read_bytes()
-    newer = data.replace(b'"format": 1', b'"format": 2', 1).replace(b'\\"format\\": 1', b'\\"format\\": 2', 1)
+    newer = re.sub(rb'(format\\?": )\d', rb"\g<1>9", data, count=1)
     path.write_bytes(
         {"half": data[: len(data) // 2], "empty": b"", "newer": newer, "pickle": b"cos\nabort\n(tR."}[damage]
     )
@@ -193,16 +196,34 @@ def test_a_loss_that_is_not_finite_stops_the_run(tmp_path, method, options):
 
 
 def test_every_stored_format_still_opens(root):
-    """The fixtures were written by format 1. Never regenerate them: add new ones beside them."""
+    """Never regenerate the fixtures: add new ones beside them."""
     fixtures = root / "tests/fixtures"
     for name in ("pace-plus", "pace", "maskable-ppo", "reinforce"):
         run = Run(fixtures / name)
         again = run.summarise(evaluate_run(run).to_json())
         assert {key: again[key] for key in run.summary} == run.summary
         assert run.metrics[-1]["instructions"] == run.summary["instructions"]
+    for name in ("written", "dictionary"):  # the second has a task of format 2
+        run = Run(fixtures / name)
+        again = evaluate_run(run)
+        assert (again.instructions, again.score) == (run.summary["instructions"], run.summary["score"])
     assert [len(entry) for entry in Library.load(fixtures / "library.json")] == [1, 1, 4, 4, 4]
     assert [
         (e.end.scene.name, e.end.round, e.end.score, e.metadata) for e in read_transcript(fixtures / "transcript.jsonl")
     ] == [("L+C", 8, 1, {"lab": 1, "noted": True})]
     assert GameState.from_json(json.loads((fixtures / "state.json").read_text())).view("builder").word == 0
     assert [len(shape.blocks) for shape in ab.load_task(fixtures / "shapes.txt").shapes] == [2, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("method", "options"), [("a2c", {"steps": 80}), ("reinforce", {"updates": 1, "pretrain": False})]
+)
+def test_training_and_loading_leave_the_callers_generators_alone(tmp_path, monkeypatch, method, options):
+    def states():
+        return random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().tolist()  # noqa: NPY002
+
+    before, seeded = states(), []
+    run = ab.train(method, tmp_path, task="towers", pictures=False, **options)
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeded.append)
+    run.agent("architect")
+    assert (states() == before, seeded) == (True, [])

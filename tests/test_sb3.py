@@ -1,3 +1,4 @@
+import sys
 from functools import partial
 
 import gymnasium as gym
@@ -7,7 +8,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecVideoRecorder
 
 import architect_builder as ab
 from architect_builder import Library, full_library
@@ -136,3 +137,21 @@ def test_an_interrupted_run_goes_on(tmp_path):
         )
     run = ab.train("maskable-ppo", tmp_path, resume=True, pictures=False, **options)
     assert [row["interactions"] for row in run.metrics] == [0, 1024, 2048, 3072, 4096]
+
+
+def test_videos_have_the_games_frame_rate(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "moviepy", object())  # nothing is filmed
+    recorder = VecVideoRecorder(make_vec_env(1, render_mode="rgb_array"), str(tmp_path), lambda step: False)
+    assert recorder.frames_per_sec == gym.make(ID).metadata["render_fps"] == 4
+
+
+def test_the_spatial_policy_takes_no_gradient_through_index_select():
+    """That gradient is not repeatable on CUDA."""
+    env = make_vec_env(2)
+    policy = PPO(SpatialPolicy, env, policy_kwargs=spatial_kwargs(env), **FAST).policy
+    steps, waiting = set(), [policy.get_distribution(torch.tensor(env.reset())).distribution.logits.grad_fn]
+    while waiting:
+        steps.add(step := waiting.pop())
+        waiting += [earlier for earlier, _ in step.next_functions if earlier and earlier not in steps]
+    names = " ".join(step.name() for step in steps)
+    assert ("Convolution" in names, "IndexSelect" in names) == (True, False)

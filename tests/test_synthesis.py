@@ -148,7 +148,10 @@ def test_alphazero_learns_from_its_own_searches(tmp_path):
 
 def test_pace_takes_its_first_programs_from_a_synthesiser(synthesiser, tmp_path):
     run = ab.train("pace-plus", tmp_path, programs=synthesiser.path, most_scenes=150, capacity=8, pictures=False)
-    assert run.summary["track"]["supervision"] == "synthesised programs and target grids"
+    assert run.summary["track"]["supervision"] == (
+        "synthesised programs and target grids "
+        "(written by reinforce, given goal pictures and the rules, with the environment's library)"
+    )
     assert (run.summary["scene_accuracy"], run.summary["instructions"] < 7) == (1, True)
     scenes, architect = run.task.split("test"), run.agent("architect")
     assert any(architect.parts(scene)[0][1] != scene.shapes[0].blocks for scene in scenes)

@@ -139,6 +139,8 @@ def test_names_are_text_however_they_are_composed(shapes):
         ("[bar]\naabb\n\n[gap]\na.a\n", "line 5, shape 'gap': the cells of block 'a' are not adjacent"),
         ("[bar]\naabb\n\n[bar]\na\na\n", "line 4, shape 'bar': the name is already used on line 1"),
         ("[long]\naaa\n", "line 2, shape 'long': block 'a' needs two cells and has 3"),
+        ("[S]\n XX\nXX\n", "line 3, shape 'S': this row is indented unlike"),
+        ("[L]\n\tb\n b\n\taa\n", "line 3, shape 'L': this row is indented unlike"),
         ("[a]\n[b]\naa\n", "line 1, shape 'a': it has no cells"),
         ("[a]\naa bb\n", "line 2, shape 'a': ' ' is not a letter"),
         ("[a+b]\naa\n", "shape 'a[+]b': .* cannot be in it"),

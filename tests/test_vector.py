@@ -63,6 +63,7 @@ def assert_same(ours, theirs):
             "reward": st.sampled_from(["dense", "sparse"]),
             "max_rounds": st.sampled_from([None, 3]),
             "capacity": st.sampled_from([5, 30]),
+            "max_episode_steps": st.sampled_from([None, None, 1, 4]),
         }
     ),
     st.sampled_from(AutoresetMode),
@@ -98,12 +99,12 @@ def check_against_single_environments(options, mode, with_partners, seed):
         assert data_equivalence(arrays, expected, exact=True)
         assert_same(info, expected_info)
         states = ours.game_states
-        assert states == [env.game_state for env in theirs.envs]
-        if mode is AutoresetMode.DISABLED and len(arrays) > 1 and arrays[2].any():
-            results = [env.reset(options={"reset_mask": arrays[2].copy()}) for env in (ours, theirs)]
+        assert states == [env.unwrapped.game_state for env in theirs.envs]
+        if mode is AutoresetMode.DISABLED and len(arrays) > 1 and (ended := arrays[2] | arrays[3]).any():
+            results = [env.reset(options={"reset_mask": ended.copy()}) for env in (ours, theirs)]
             continue
         if step == 12:  # from here on, episodes with different libraries run side by side
-            for env in (ours, *theirs.envs):
+            for env in (ours, *(env.unwrapped for env in theirs.envs)):
                 env.set_library(
                     Library(full_library(env.task, env.library.capacity).entries[:4], env.library.capacity), "architect"
                 )
@@ -133,9 +134,10 @@ def test_switching_masks_off_changes_nothing_else(task, role):
 def test_one_library_grows_from_one_count_and_reaches_each_episode_at_its_reset():
     env, solved, mixed = gym.make_vec(ID, 16, grow_every=10), 0, False
     _, info = env.reset(seed=0)
+    ended = np.zeros(16, bool)
     for _ in range(60):
-        before, restarting = info["library_size"], info["_is_success"]
-        *_, info = env.step([good_action(state) for state in env.game_states])
+        before, restarting = info["library_size"], ended
+        _, _, ended, _, info = env.step([good_action(state) for state in env.game_states])
         solved += info["is_success"].sum()
         assert len(env.library) == 2 + solved // 10
         assert (info["library_size"] == np.where(restarting, len(env.library), before)).all()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 import math
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +22,7 @@ from architect_builder.game.limits import MAX_CAPACITY
 
 Candidates = Literal["contiguous", "subsets"]
 MAX_PLACEMENTS = 200_000
+REPEATABLE_PLACEMENTS, NODES = 10_000, 100  # the fixed amount of work: the largest search, and its branches
 CAVEAT = "Entries that span two shapes or re-tile a shape are outside the frontier, so a language can fall below it."
 
 
@@ -66,24 +68,51 @@ def frontier(
         task: A task, its name or a shape file.
         sizes: Library sizes, primitives included. By default, 2 to the task's capacity.
         candidates: "contiguous" runs of a shape's blocks, or any "subsets" of them.
-        time_limit: Seconds for each point. A point that runs out of time is bounded, not proven.
-        scenes: The scenes to average over. By default the task's own; its training and test splits agree.
+        time_limit: Seconds for each point, setting up included. A point that runs out of time is bounded, not proven.
+        scenes: The scenes to average over. By default, scenes with each training shape equally often.
     """
-    task = load_task(task)
+    started, task = time.monotonic(), load_task(task)
     check_choice("candidates", candidates, ("contiguous", "subsets"))
     check_number("time_limit", time_limit, 0, math.inf)
     wanted = [
         check_int("a library size", size, 2, MAX_CAPACITY)
         for size in (range(2, task.capacity + 1) if sizes is None else sizes)
     ]
-    chosen = list(task.split("test") if scenes is None else scenes)
-    problem = _problem(
-        tuple(Counter(shape.blocks for scene in chosen for shape in scene.shapes).items()), len(chosen), candidates
+    if scenes is None:
+        shapes = Counter(shape.blocks for shape in [*task.training_shapes] * task.shapes_per_scene)
+        problem = _Problem(shapes, len(task.training_shapes), candidates)
+    else:
+        problem = _Problem(*_counted(scenes), candidates)
+    points = []
+    for size in wanted:
+        points.append(problem.solve(size, deadline=started + time_limit))
+        started = time.monotonic()
+    return Frontier(task.name, candidates, tuple(points))
+
+
+def repeatable_point(scenes: Iterable[Scene], size: int) -> FrontierPoint | None:
+    """One point of the contiguous frontier, within a fixed amount of work, so that no clock or load can change it.
+
+    None if the shapes are past the frontier's limit.
+    """
+    shapes, count = _counted(scenes)
+    return (
+        None if count_placements(shapes, "contiguous") > MAX_PLACEMENTS else _point(tuple(shapes.items()), count, size)
     )
-    return Frontier(task.name, candidates, tuple(problem.solve(size, time_limit) for size in wanted))
 
 
-def _pieces(blocks: Blocks, candidates: Candidates) -> Iterator[tuple[Iterable[int], int]]:
+@lru_cache(maxsize=64)
+def _point(shapes: tuple[tuple[Blocks, int], ...], scenes: int, size: int) -> FrontierPoint:
+    return _Problem(dict(shapes), scenes, "contiguous").solve(size, deadline=None)
+
+
+def _counted(scenes: Iterable[Scene]) -> tuple[dict[Blocks, int], int]:
+    chosen = list(scenes)
+    check_int("the number of scenes", len(chosen), 1)
+    return Counter(shape.blocks for scene in chosen for shape in scene.shapes), len(chosen)
+
+
+def _pieces(blocks: Blocks, candidates: Candidates) -> Iterator[tuple[Sequence[int], int]]:
     """Each way that one entry of two or more blocks can sit in a shape: which blocks it takes, and its pattern."""
     if candidates == "contiguous":
         yield from ((range(start, end), pattern) for start, end, pattern in spans_of(blocks))
@@ -95,80 +124,114 @@ def _pieces(blocks: Blocks, candidates: Candidates) -> Iterator[tuple[Iterable[i
 
 
 def count_placements(shapes: Iterable[Blocks], candidates: Candidates) -> int:
-    return sum(math.comb(len(blocks), 2) if candidates == "contiguous" else 2 ** len(blocks) for blocks in shapes)
+    return sum(
+        math.comb(len(blocks), 2) if candidates == "contiguous" else 2 ** len(blocks) - len(blocks) - 1
+        for blocks in shapes
+    )
+
+
+class _Model:
+    """Choose placements in shapes (one variable each) and their entries to save the most instructions.
+
+    Each block is under one placement or else laid alone. That row is written as its difference from the row of the
+    block before, so that a run of blocks has two terms however long it is. A placement needs its entry, which has a
+    variable of its own only if it has several placements. The last row counts the entries.
+    """
+
+    def __init__(self, shapes: Mapping[Blocks, int], candidates: Candidates) -> None:
+        from scipy.sparse import coo_array
+
+        savings: list[int] = []
+        terms: list[tuple[int, int, int]] = []  # row, variable, coefficient
+        covered: list[int] = []
+        places: dict[int, list[tuple[int, Blocks, Sequence[int]]]] = {}  # by pattern
+        for blocks, weight in shapes.items():
+            alone = ((range(i, i + 1), 0) for i in range(len(blocks)))
+            for taken, pattern in itertools.chain(alone, _pieces(blocks, candidates)):
+                for start, end in (
+                    [(taken[0], taken[-1])] if isinstance(taken, range) else zip(taken, taken, strict=True)
+                ):
+                    terms += (len(covered) + start, len(savings), 1), (len(covered) + end + 1, len(savings), -1)
+                places.setdefault(pattern, []).append((len(savings), blocks, taken))
+                savings.append(weight * (len(taken) - 1))
+            covered += [1, *[0] * (len(blocks) - 1), -1]
+        del places[0]
+        self.entries: list[tuple[int, Blocks, Sequence[int]]] = []  # each one's variable, and where it occurs
+        row = len(covered)
+        for found in places.values():
+            if len(found) == 1:
+                self.entries += found
+                continue
+            over: dict[tuple[int, int], list[int]] = {}
+            for placement, blocks, taken in found:
+                for block in taken:
+                    over.setdefault((id(blocks), block), []).append(placement)
+            for clash in dict.fromkeys(map(tuple, over.values())):
+                terms += [*((row, placement, 1) for placement in clash), (row, len(savings), -1)]
+                row += 1
+            self.entries.append((len(savings), *found[0][1:]))
+            savings.append(0)
+        terms += [(row, variable, 1) for variable, _, _ in self.entries]
+        rows, variables, coefficients = np.array(terms).T
+        self.matrix = coo_array((coefficients, (rows, variables)), (row + 1, len(savings))).tocsc()
+        self.matrix.eliminate_zeros()
+        self.low, self.high = covered + [-math.inf] * (row + 1 - len(covered)), covered + [0] * (row - len(covered))
+        self.costs = -np.array(savings, float)
+
+    def chosen(self, solution: Any) -> list[Entry]:
+        return [Entry(blocks[i] for i in taken) for variable, blocks, taken in self.entries if solution[variable] > 0.5]
 
 
 class _Problem:
-    """Choose entries (one variable each) and their placements in shapes (one each) to save the most instructions.
-
-    No block is under two placements, and a placement needs its entry.
-    """
-
-    def __init__(self, shapes: dict[Blocks, int], scenes: int, candidates: Candidates) -> None:
-        from scipy.sparse import coo_array
-
+    def __init__(self, shapes: Mapping[Blocks, int], scenes: int, candidates: Candidates) -> None:
         if (count := count_placements(shapes, candidates)) > MAX_PLACEMENTS:
             raise InputError(
                 f"these shapes have {count:,} {candidates} candidates; the frontier's limit is {MAX_PLACEMENTS:,}"
             )
         self.shapes, self.scenes, self.candidates = shapes, scenes, candidates
         self.blocks = sum(len(blocks) * weight for blocks, weight in shapes.items())
-        self.entries: dict[int, Blocks] = {}
-        savings: list[int] = []
-        over: dict[tuple[int, int, int | None], list[int]] = {}  # the placements over a block: all, and each entry's
-        for number, (blocks, weight) in enumerate(shapes.items()):
-            for taken, pattern in _pieces(blocks, candidates):
-                piece = tuple(blocks[i] for i in taken)
-                self.entries.setdefault(pattern, piece)
-                for i, key in itertools.product(taken, (None, pattern)):
-                    over.setdefault((number, i, key), []).append(len(savings))
-                savings.append(weight * (len(piece) - 1))
-        self.placements = len(savings)
-        column = {pattern: self.placements + i for i, pattern in enumerate(self.entries)}
-        rows = list(dict.fromkeys((tuple(placements), key) for (_, _, key), placements in over.items()))
-        terms = [(row, placement, 1) for row, (placements, _) in enumerate(rows) for placement in placements]
-        terms += [(row, column[key], -1) for row, (_, key) in enumerate(rows) if key is not None]
-        terms += [(len(rows), entry, 1) for entry in column.values()]
-        i, j, value = np.array(terms, int).reshape(-1, 3).T
-        self.matrix = coo_array((value, (i, j)), shape=(len(rows) + 1, self.placements + len(column)))
-        self.limits = [int(key is None) for _, key in rows]
-        self.costs = -np.array(savings + [0] * len(column), float)
-        self.proven: dict[int, FrontierPoint] = {}
 
-    def solve(self, size: int, time_limit: float) -> FrontierPoint:
-        if size not in self.proven:
-            if not (point := self._solve(size, time_limit)).proven:
-                return point
-            self.proven[size] = point
-        return self.proven[size]
+    @cached_property
+    def _model(self) -> _Model:
+        return _Model(self.shapes, self.candidates)
 
-    def _solve(self, size: int, time_limit: float) -> FrontierPoint:
-        from scipy.optimize import Bounds, LinearConstraint, milp
+    @cached_property
+    def _corpus(self) -> Corpus:
+        return Corpus(self.shapes, Library())
 
+    def solve(self, size: int, deadline: float | None) -> FrontierPoint:
+        """Search until the `deadline` or, with None, for a fixed amount of work."""
         whole = dict.fromkeys(Entry(blocks) for blocks in self.shapes if len(blocks) > 1)
         bound = sum(self.shapes.values())  # one instruction a shape
         if len(whole) <= size - 2:
             return FrontierPoint(size, bound / self.scenes, bound / self.scenes, Library(capacity=size).add(*whole))
-        result = milp(
-            self.costs,
-            constraints=LinearConstraint(self.matrix, -np.inf, [*self.limits, size - 2]),
-            integrality=np.ones(len(self.costs)),
-            bounds=Bounds(0, 1),
-            options={"time_limit": time_limit, "mip_rel_gap": 0},
-        )
-        if result.mip_dual_bound is not None and math.isfinite(result.mip_dual_bound):
-            bound = max(bound, self.blocks + math.ceil(result.mip_dual_bound - 1e-6))
-        library, length = self._greedy(size)  # what stands if time ran out early
-        if result.x is not None and self.blocks + round(result.fun) < length:
-            chosen = itertools.compress(self.entries.values(), result.x[self.placements :] > 0.5)
-            library, length = Library(capacity=size).add(*map(Entry, chosen)), self.blocks + round(result.fun)
+        library = self._corpus.use(Library()).fill(Library(capacity=size))  # what stands if the search finds no better
+        length = self._corpus.length
+        if (result := self._search(size, deadline)) is not None:
+            if result.mip_dual_bound is not None and math.isfinite(result.mip_dual_bound):
+                bound = max(bound, self.blocks + math.ceil(result.mip_dual_bound - 1e-6))
+            if result.x is not None and self.blocks + round(result.fun) < length:
+                library = Library(capacity=size).add(*self._model.chosen(result.x))
+                length = self.blocks + round(result.fun)
         return FrontierPoint(size, length / self.scenes, bound / self.scenes, library)
 
-    def _greedy(self, size: int) -> tuple[Library, int]:
-        corpus = Corpus(self.shapes, Library())
-        return corpus.fill(Library(capacity=size)), corpus.length
+    def _search(self, size: int, deadline: float | None) -> Any:
+        from scipy.optimize import Bounds, LinearConstraint, milp
 
-
-@lru_cache(maxsize=4)
-def _problem(shapes: tuple[tuple[Blocks, int], ...], scenes: int, candidates: Candidates) -> _Problem:
-    return _Problem(dict(shapes), scenes, candidates)
+        if deadline is None and count_placements(self.shapes, self.candidates) > REPEATABLE_PLACEMENTS:
+            return None
+        if deadline is not None and time.monotonic() >= deadline:
+            return None
+        model = self._model
+        limit = {"node_limit": NODES} if deadline is None else {"time_limit": max(0, deadline - time.monotonic())}
+        return milp(
+            model.costs,
+            constraints=LinearConstraint(model.matrix, model.low, [*model.high, size - 2]),
+            integrality=np.ones(len(model.costs)),
+            bounds=Bounds(0, 1),
+            options={
+                **limit,
+                "mip_rel_gap": 0,
+                "presolve": False,
+            },  # presolve overruns the clock, and gains nothing here
+        )

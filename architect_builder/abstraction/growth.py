@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from functools import lru_cache
 
-from architect_builder.abstraction.corpus import Corpus
+from architect_builder.abstraction.corpus import Blocks, Corpus
 from architect_builder.game import Entry, Library, Task
 
 
@@ -16,7 +16,9 @@ def full_library(task: Task, capacity: int | None = None) -> Library:
 
 @lru_cache(maxsize=16)
 def _full_library(task: Task, capacity: int) -> Library:
-    # Every shape is equally common in the training scenes, so counting each once ranks entries as the scenes would.
-    library = Corpus(Counter(shape.blocks for shape in task.shapes), Library()).fill(Library(capacity=capacity))
-    names = {shape.entry: shape.name for shape in reversed(task.shapes)}
+    shapes, counts = task.training_shapes, Counter[Blocks]()
+    for shape, count in shapes.items():
+        counts[shape.blocks] += count
+    library = Corpus(counts, Library()).fill(Library(capacity=capacity))
+    names = {shape.entry: shape.name for shape in reversed(shapes)}
     return Library(capacity=capacity).add(*(Entry(entry.blocks, names.get(entry, "")) for entry in library.entries[2:]))

@@ -4,94 +4,184 @@ from __future__ import annotations
 
 import heapq
 import math
+from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
 
 from architect_builder.abstraction.programs import Instruction, Program
+from architect_builder.errors import InputError
 from architect_builder.game import Board, Library, Moves, cells_of, moves_for
 from architect_builder.game.board import lowest_of
 
 REMEMBERED = 50_000
+# Work is counted in moves tried, so that neither the clock nor the machine can change an answer.
+PLAYING_WORK, PROVING_WORK = 40_000, 3_000_000
+BEAM = 12
 
 
-def shortest_program(board: Board, library: Library, goal: int, built: int = 0) -> Program | None:
-    """A shortest program that turns the bitboard `built` into `goal`, or None if there is none."""
-    actions = solver_for(moves_for(board, library)).solve(goal, built)
+class Answer(NamedTuple):
+    """The actions of the best program found, or None; `proven` says that none is shorter, or that there is none."""
+
+    actions: tuple[int, ...] | None
+    proven: bool = True
+
+
+def shortest_program(
+    board: Board, library: Library, goal: int, built: int = 0, *, proven: bool = True
+) -> Program | None:
+    """A shortest program that turns the bitboard `built` into `goal`, or None if there is none.
+
+    The search is hard in general, and gives up after a few seconds' work with an `InputError`. With `proven=False` it
+    returns at once the best program that it finds, which is the one that the scripted architect plays.
+    """
+    answer = solver_for(moves_for(board, library), PROVING_WORK if proven else PLAYING_WORK).solve(
+        int(goal), int(built)
+    )
+    if proven and not answer.proven:
+        raise InputError(
+            f"no program was proven shortest within the limit of {PROVING_WORK:,} moves tried; "
+            "proven=False gives the best that a quick search finds"
+        )
+    actions = answer.actions
     return None if actions is None else tuple(Instruction(*divmod(action, board.cells)) for action in actions)
 
 
 class Solver:
-    """Finds shortest programs under one library, and remembers recent answers."""
+    """Finds shortest programs under one library, with so much `work` for each goal, and remembers recent answers."""
 
-    def __init__(self, moves: Moves) -> None:
-        self.moves = moves
+    def __init__(self, moves: Moves, work: int = PLAYING_WORK) -> None:
+        self.moves, self.work = moves, work
         board = moves.board
         self._dark = sum(1 << cell for cell in range(board.cells) if sum(board.xy(cell)) % 2)
-        self._answers: dict[tuple[int, int], tuple[int, ...] | None] = {}
+        self._answers: dict[tuple[int, int], Answer] = {}
+        self._parts: dict[tuple[int, int], Answer] = {}  # the regions that were too hard
 
-    def solve(self, goal: int, built: int = 0) -> tuple[int, ...] | None:
-        """The actions of a shortest program from `built` to `goal`, or None."""
+    def solve(self, goal: int, built: int = 0) -> Answer:
+        """A program from `built` to `goal`."""
         if built & ~goal:
-            return None
+            return _IMPOSSIBLE
         if (goal, built) not in self._answers:
             if len(self._answers) > REMEMBERED:
                 self._answers.clear()
+                self._parts.clear()
             self._answers[goal, built] = self._solve(goal, built)
         return self._answers[goal, built]
 
-    def _solve(self, goal: int, built: int) -> tuple[int, ...] | None:
+    def _solve(self, goal: int, built: int) -> Answer:
         moves, missing = self.moves, goal ^ built
         fits = {action: moves.stamps[action] for action in cells_of(moves.within(missing))}
         regions: list[int] = [missing] if moves.board.support else []  # no entry joins two, so each is solved alone
         for stamp in fits.values():
             regions = [r for r in regions if not r & stamp] + [sum(r for r in regions if r & stamp) | stamp]
         if sum(regions) != missing:
-            return None
+            return _IMPOSSIBLE
         program: tuple[int, ...] = ()
+        proven = True
         for region in sorted(regions, key=lambda region: min(map(moves.board.xy, cells_of(region)), default=(0, 0))):
-            if (part := self._cover(region, goal, {a: stamp for a, stamp in fits.items() if stamp & region})) is None:
-                return None
-            program += part
-        return program
+            part = self._cover(region, goal, {a: stamp for a, stamp in fits.items() if stamp & region})
+            if part.actions is None:
+                return part
+            program, proven = program + part.actions, proven and part.proven
+        return Answer(program, proven)
 
-    def _cover(self, region: int, goal: int, fits: dict[int, int]) -> tuple[int, ...] | None:
-        """A* over the cells still missing.
-
-        A cell costs at least one over the size of the largest entry that covers it.
-        """
+    def _cover(self, region: int, goal: int, fits: dict[int, int]) -> Answer:
         if 2 * (region & self._dark).bit_count() != region.bit_count():  # a block covers one cell of each colour
-            return None
-        moves = self.moves
-        tiers: dict[int, int] = {}
-        at: dict[int, list[int]] = {}
+            return _IMPOSSIBLE
+        key = region, goal if self.moves.board.support else 0
+        if key in self._parts:
+            return self._parts[key]
+        search = _Search(self.moves, region, goal, fits)
+        if (answer := search.best_first(self.work)) is None:
+            self._parts[key] = answer = search.beam(self._dark)
+        return answer
+
+
+_IMPOSSIBLE = Answer(None)
+
+
+class _Search:
+    """Searches for a cover of `region` by the actions `fits`."""
+
+    def __init__(self, moves: Moves, region: int, goal: int, fits: dict[int, int]) -> None:
+        self.moves, self.region, self.goal, self.fits = moves, region, goal, fits
+        self.tiers: dict[int, int] = {}  # the cells, by the size of the largest entry that covers each
+        self.at: dict[int, list[int]] = {}
         rest = region
         for action in sorted(fits, key=lambda action: -fits[action].bit_count()):
-            at.setdefault(action % moves.cells, []).append(action)
+            self.at.setdefault(action % moves.cells, []).append(action)
             if stamp := fits[action] & rest:
                 size = fits[action].bit_count()
-                tiers[size] = tiers.get(size, 0) | stamp
+                self.tiers[size] = self.tiers.get(size, 0) | stamp
                 rest ^= stamp
-        queue: list[tuple[int, int, int, tuple[int, ...]]] = [(0, 0, region, ())]
-        fewest = {region: 0}
+
+    def bound(self, missing: int) -> int:
+        """A cell costs at least one over the size of the largest entry that covers it."""
+        return math.ceil(sum([(missing & cells).bit_count() / size for size, cells in self.tiers.items()]) - 1e-9)
+
+    def options(self, missing: int) -> list[int]:
+        if self.moves.board.support:
+            legal = self.moves.legal(self.goal ^ missing)
+            return [action for action in self.fits if legal >> action & 1]
+        # Order is free, and whatever covers the lowest missing cell is anchored there.
+        return self.at.get(lowest_of(missing), [])
+
+    def best_first(self, work: int) -> Answer | None:
+        """A* over the cells still missing; None if it runs out of work."""
+        fits, support = self.fits, self.moves.board.support
+        queue: list[tuple[int, int, int, tuple[int, ...]]] = [(0, 0, self.region, ())]
+        fewest = {self.region: 0}
         while queue:
             _, _, missing, program = heapq.heappop(queue)
             if not missing:
-                return program
+                return Answer(program)
             if len(program) > fewest[missing]:
                 continue
-            if moves.board.support:
-                legal = moves.legal(goal ^ missing)
-                options = [action for action in fits if legal >> action & 1]
-            else:  # order is free, and whatever covers the lowest missing cell is anchored there
-                options = at.get(lowest_of(missing), [])
+            options = self.options(missing)
+            if (work := work - 1 - len(fits if support else options)) < 0:
+                return None
             for action in options:
                 left = missing ^ fits[action]
                 if not fits[action] & ~missing and len(program) + 1 < fewest.get(left, math.inf):
-                    fewest[left] = len(program) + 1
-                    bound = math.ceil(sum((left & cells).bit_count() / size for size, cells in tiers.items()) - 1e-9)
-                    heapq.heappush(queue, (len(program) + 1 + bound, left.bit_count(), left, (*program, action)))
-        return None
+                    fewest[left] = length = len(program) + 1
+                    heapq.heappush(queue, (length + self.bound(left), left.bit_count(), left, (*program, action)))
+        return _IMPOSSIBLE
+
+    def beam(self, dark: int) -> Answer:
+        """After each instruction, keep the few grids with least left to build that blocks can still finish."""
+        fits, tileable = self.fits, self._tileable(dark)
+        if not tileable(self.region):
+            return _IMPOSSIBLE
+        level: dict[int, tuple[int, ...]] = {self.region: ()}
+        while level and 0 not in level:
+            reached = {
+                missing ^ fits[action]: (*program, action)
+                for missing, program in level.items()
+                for action in self.options(missing)
+                if not fits[action] & ~missing
+            }
+            best = filter(tileable, sorted(reached, key=lambda left: (left.bit_count(), -lowest_of(left))))
+            level = {left: reached[left] for _, left in zip(range(BEAM), best, strict=False)}
+        return Answer(level.get(0), proven=False)
+
+    def _tileable(self, dark: int) -> Callable[[int], bool]:
+        """A test of some of the region's cells: a block matches a dark cell with a light neighbour."""
+        from scipy.optimize import linear_sum_assignment
+
+        board = self.moves.board
+        darks, lights = (np.array([*cells_of(self.region & colour)]) for colour in (dark, ~dark))
+        (y, x), (other_y, other_x) = np.divmod(darks[:, None], board.width), np.divmod(lights, board.width)
+        apart = abs(x - other_x) + abs(y - other_y) != 1
+
+        def tileable(missing: int) -> bool:
+            wanted = board.grid(missing).ravel() > 0
+            costs = apart[wanted[darks]][:, wanted[lights]]
+            return not costs[linear_sum_assignment(costs)].any()
+
+        return tileable
 
 
 @lru_cache(maxsize=32)
-def solver_for(moves: Moves) -> Solver:
-    return Solver(moves)
+def solver_for(moves: Moves, work: int = PLAYING_WORK) -> Solver:
+    return Solver(moves, work)

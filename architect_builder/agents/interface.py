@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import copy
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from architect_builder.errors import InputError, check_int, unknown
@@ -64,19 +64,15 @@ def intended_slot(architect: Agent | None, library: Library) -> int | None:
     return None if intent is None else check_int("an architect's intent", intent, 0, len(library) - 1)
 
 
-def agreed_options(agents: Iterable[Agent], given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given`, with the options that the agents need and the capacity of their libraries. A conflict is an error."""
-    options = dict(given)
-    for agent in agents:
-        library = getattr(agent, "library", None)
-        needs = {**getattr(agent, "options", {}), **({} if library is None else {"capacity": library.capacity})}
-        for name, value in needs.items():
-            if options.get(name) not in (None, value):
-                raise InputError(
-                    f"{type(agent).__name__} needs {name}={value!r}, but the game has {name}={options[name]!r}"
-                )
-            options[name] = value
-    return options
+def copy_of(agent: Agent) -> Agent:
+    """An agent of its own for another game, since one agent can be in only one episode at a time."""
+    try:
+        return copy.deepcopy(agent)
+    except (TypeError, RuntimeError) as error:
+        raise InputError(
+            f"this {type(agent).__name__} is wanted in two episodes at once, and cannot be copied ({error}); "
+            "give each environment an agent of its own"
+        ) from None
 
 
 def check_board(agent: object, board: Board, moves: Moves) -> None:

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from architect_builder.abstraction import solver_for
-from architect_builder.errors import InputError
+from architect_builder.errors import InputError, plain
 from architect_builder.game import Layout, Library, Moves, Scene
 from architect_builder.game.board import lowest_of, pack, unpack
 
 
 def architect_move(moves: Moves, goal: int, built: int) -> int:
     """The next action of a shortest program or, once none is left, the legal action that gains most."""
-    if program := solver_for(moves).solve(goal, built):
+    if program := solver_for(moves).solve(goal, built).actions:
         return program[0]
     legal = moves.legal(built)
     for level in _by_gain(moves, goal):
@@ -92,7 +92,7 @@ class ScriptedArchitect(SeatedAgent):
 
     def __init__(self, library: Library | None = None, *, shuffle: int | None = None) -> None:
         super().__init__(library)
-        self.shuffle = shuffle
+        self.shuffle = plain(shuffle)
         self.options = {} if shuffle is None else {"vocabulary": "free"}
         self.intent: int | None = None
 

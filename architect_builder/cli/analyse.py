@@ -30,7 +30,7 @@ def main(arguments: list[str]) -> None:
     from architect_builder.experiments.analysis import analyse
 
     out = args.out or unused_path(Path("results/analysis"))
-    rows = analyse(args.sources, out, args.newcomer)
+    table, rows = analyse(args.sources, out, args.newcomer)
     if args.json:
         say_json(rows)
     else:
@@ -38,4 +38,4 @@ def main(arguments: list[str]) -> None:
         say_table(
             ["", *(str(row["number"]) for row in rows)], [[name, *(row.get(name) for row in rows)] for name in names]
         )
-        say(f"Pictures and tables are in {out}.")
+        say(f"The table is {table}, with the pictures beside it.")

@@ -20,8 +20,8 @@ class Arguments:
     """Methods, each with any options after a colon, as in maskable-ppo:role=builder,steps=40000."""
     preset: str | None = None
     """A named list of methods: quick (the default without --methods), full, pace, games, ablation, unseen or large."""
-    tasks: tuple[str, ...] = ("letters",)
-    """Task names or shape files."""
+    tasks: tuple[str, ...] | None = None
+    """Task names or shape files. By default letters, or the task that a method's options name."""
     seeds: int | None = None
     """Seeds for each method, from 0. By default the preset's number, or 5."""
     quick: bool = False
@@ -29,7 +29,7 @@ class Arguments:
     means: bool = False
     """Report means in place of interquartile means."""
     split: Literal["test", "train", "novel"] = "test"
-    """The scenes that the tables score. The curves are always of the test scenes."""
+    """The scenes that the tables score. The curves are always those of training."""
     out: Path = Path("results")
     """Where runs and reports go."""
 
@@ -39,22 +39,26 @@ def main(arguments: list[str]) -> int:
     name = args.preset or (None if args.methods else "quick")
     if name is not None:
         check_choice("preset", name, PRESETS)
-    if not args.tasks:
+    if args.tasks == ():
         raise InputError("--tasks needs at least one task")
     preset = Preset([], 5) if name is None else PRESETS[name]
     with sweeping(args.out, workers, args.quick or preset.quick) as sweep:
         groups = sweep.train(
-            [*preset.variants, *args.methods], preset.seeds if args.seeds is None else args.seeds, args.tasks
+            [*preset.variants, *args.methods],
+            preset.seeds if args.seeds is None else args.seeds,
+            args.tasks,
+            args.split,
         )
     stem = "benchmark" + (f"-{name}" if name else "") + ("" if args.split == "test" else f"-{args.split}")
-    for title, results in write_report(sweep, stem, groups, args.means, args.split).items():
+    path, tables = write_report(sweep, stem, groups, args.means, args.split)
+    for title, results in tables.items():
         say_table(*table(results), title)
     say(
         f"{'Means' if args.means else 'Interquartile means'} and 95% bootstrap intervals. "
         f"Compare only within a table. {CAVEAT}"
     )
     say(
-        f"Written to {args.out / stem}.md, .csv, .json and .png"
+        f"Written to {path}.md, .csv, .json and .png"
         + (". Quick settings only check that methods run." if sweep.quick else "")
     )
     return int(bool(sweep.failures))

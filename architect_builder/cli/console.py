@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import itertools
 import json
 import re
 import sys
@@ -69,10 +70,10 @@ def say_scores(summaries: Sequence[Mapping[str, Any]]) -> None:
     """Runs' summaries, a column each."""
     about = {"task": "task", "split": "split", "given": "supervision", "partner": "partner"}
     rows = [[label, *(summary["track"][key] for summary in summaries)] for label, key in about.items()]
-    names = [name for name in summaries[0] if name not in ("format", "track", "method")]
+    names = [name for name in dict.fromkeys(itertools.chain(*summaries)) if name not in ("format", "track", "method")]
     always = ("instruction_accuracy", "frontier_distance")
-    shown = [name for name in names if name in always or any(summary[name] is not None for summary in summaries)]
-    rows += [[name, *(summary[name] for summary in summaries)] for name in shown]
+    shown = [name for name in names if name in always or any(summary.get(name) is not None for summary in summaries)]
+    rows += [[name, *(summary.get(name) for summary in summaries)] for name in shown]
     say_table(["", *(summary["method"] for summary in summaries)], rows)
     if "frontier" in shown:
         say(CAVEAT)

@@ -22,7 +22,7 @@ class Arguments:
     split: str = "test"
     """test, train or, for a generated task, novel."""
     task: str | None = None
-    """Another task or shape file to play. By default the run's own."""
+    """Another task or shape file to play. By default the run's own. It keeps the run's sizes."""
     noise: float = 0.0
     """Chance that a word is changed at random."""
     transcript: Path | None = None
@@ -33,9 +33,12 @@ def main(arguments: list[str]) -> None:
     (args,) = parse("evaluate", arguments, Arguments)
     if not args.directories:
         raise InputError("name a run directory")
-    summaries = []
-    for run in [Run(directory) for directory in args.directories]:
-        options = {"split": args.split, "task": args.task or run.task, "noise": args.noise}
+    runs, summaries = [Run(directory) for directory in args.directories], []
+    tasks = [run.origin.load_task(args.task) for run in runs]
+    for task in tasks:
+        task.split(args.split)
+    for run, task in zip(runs, tasks, strict=True):
+        options = {"split": args.split, "task": task, "noise": args.noise}
         summaries.append(run.summarise(evaluate_run(run, transcript=args.transcript, **options).to_json()))
         if not run.finished:
             complain(f"{run.path} did not finish training; these are the scores of its last checkpoint")

@@ -33,10 +33,10 @@ def main(arguments: list[str]) -> None:
     out = args.out or Path("results/quick" if args.quick else "results")
     names = [f"figure{name}" if name.isdigit() else name for name in args.experiment or EXPERIMENTS]
     with sweeping(out, workers, args.quick) as sweep:
-        rows = reproduce(sweep, names, (2 if args.quick else 16) if args.seeds is None else args.seeds)
+        rows, files = reproduce(sweep, names, (2 if args.quick else 16) if args.seeds is None else args.seeds)
     if rows:
         say_table(HEADER, rows)
     say(
-        f"Figures and data are in {out}."
+        f"Figures and data are in {out}: {', '.join(files)}."
         + (" Quick runs are too short for these verdicts to mean anything." if args.quick else "")
     )

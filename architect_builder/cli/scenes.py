@@ -23,7 +23,7 @@ class Arguments:
 def main(arguments: list[str]) -> None:
     args, options = parse("scenes", arguments, Arguments, TaskOptions)
     task = options.load()
-    train, test = len(task.split("train")), len(task.split("test"))
+    train, test = len(task.split("train")), len(task.split("test")) * task.holds_out
     facts = {
         "task": task.name,
         "task_hash": task.hash,
@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> None:
         "shapes": len(task.shapes),
         "blocks": sum(len(shape.blocks) for shape in task.shapes),
         "shapes_per_scene": task.shapes_per_scene,
-        "scenes": train + test * task.holds_out,
+        "scenes": train + test,
         "train": train,
         "test": test,
         "test_is_held_out": task.holds_out,
@@ -50,4 +50,6 @@ def main(arguments: list[str]) -> None:
         say_table(row, [[drawings[name] for name in row]])
     if len(drawings) > MOST_PRINTED:
         say(f"and {len(drawings) - MOST_PRINTED} more shapes, which --json lists")
+    if not task.holds_out:
+        facts = {name: value for name, value in facts.items() if "test" not in name} | {"held_out": "nothing"}
     say_table(["", "value"], facts.items())

@@ -28,7 +28,7 @@ def main(arguments: list[str]) -> int:
     from architect_builder.experiments.study import UNITS, run_study
 
     with sweeping(args.out, workers) as sweep:
-        header, rows = run_study(sweep, args.methods, args.seeds, args.transcripts)
+        stem, header, rows = run_study(sweep, args.methods, args.seeds, args.transcripts)
     say_table(header, rows)
-    say(f"{UNITS}\nWritten to {args.out / 'study'}.md, .csv and .png")
+    say(f"{UNITS}\nWritten to {stem}.md, .csv and .png")
     return int(bool(sweep.failures))

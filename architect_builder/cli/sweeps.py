@@ -16,7 +16,7 @@ class Workers:
     workers: int | None = None
     """Local processes, each on one thread. By default, one for each core."""
     ray: str | None = None
-    """Run on the Ray cluster at this address, or on a Ray started here with 'local'."""
+    """Run on the running Ray cluster at this address instead."""
 
 
 @contextmanager

@@ -9,12 +9,16 @@ from typing import Any
 from architect_builder.cli.console import numbered_paths, parse, progress_bar, say, say_scores, say_table
 from architect_builder.cli.sweeps import Workers, sweeping
 from architect_builder.errors import InputError, check_int, require_extra
-from architect_builder.experiments.runner import Job
+from architect_builder.experiments.runner import Job, check_workers
 from architect_builder.experiments.statistics import mean
-from architect_builder.experiments.training import CURVES, run_training, train_job
-from architect_builder.runs import Method, Run, Setup, find_method, method_names
-from architect_builder.runs.run import CONFIG
-from architect_builder.runs.training import check_same, check_unused
+from architect_builder.experiments.sweep import training_job
+from architect_builder.experiments.training import asked_task, run_training
+from architect_builder.game import Task
+from architect_builder.runs import Run, Setup, find_method, method_names
+from architect_builder.runs.run import CONFIG, scored_on
+from architect_builder.runs.training import CURVES, check_same, check_unused
+
+COUNTS = ("interactions", "interactions_to_converge", "samples_trained")
 
 
 @dataclass(frozen=True)
@@ -54,45 +58,51 @@ def main(arguments: list[str]) -> int:
         run = Run(first)
         if run.method_name == name and not output.quick:
             _, setup, method, _ = read(defaults=(Output(), run.setup, run.method, Workers()))
-        check_same(run, name, method, setup)
-        task = run.task
+        named = any(argument.partition("=")[0] == "--task" for argument in arguments)
+        check_same(run, name, method, setup, asked_task(setup, first) if named else None)
+        task, output = run.task, replace(output, quick=run.config.get("quick", False))
+    task = task or setup.load_task()
     if output.seeds is not None:
         if method.extra:
             require_extra(method.extra)
-        task, seeds = task or setup.load_task(), range(setup.seed, setup.seed + check_int("seeds", output.seeds, 1))
+        if workers.ray is None and not (first / CONFIG).exists():
+            method.check_setup(setup, task)
+        seeds = range(setup.seed, setup.seed + check_int("seeds", output.seeds, 1))
         jobs = [
-            Job(out / f"seed{seed}", partial(train_job, name, method, replace(setup, seed=seed), task, pictures=True))
+            training_job(
+                out / f"seed{seed}", name, method, replace(setup, seed=seed), task, pictures=True, quick=output.quick
+            )
             for seed in seeds
         ]
-        return _train_many(jobs, out, output.resume, workers)
-    if workers.ray:
-        raise InputError("--ray needs --seeds, since a single run trains in this process")
-    return _train_one(name, method, setup, out, output.resume)
-
-
-def _train_one(name: str, method: Method, setup: Setup, out: Path, resume: bool) -> int:
+        return _train_many(jobs, task, out, output.resume, workers)
+    if workers != Workers():
+        check_workers(workers.workers, workers.ray)
+        raise InputError("--workers and --ray need --seeds, since a single run trains in this process")
     with progress_bar() as update:
 
         def show(row: dict[str, Any]) -> None:
-            scores = f"{row['instructions']:.2f} instructions, {row['scene_accuracy']:.0%} of test scenes"
+            scores = f"{row['instructions']:.2f} instructions, {row['scene_accuracy']:.0%} of {scored_on(task)} scenes"
             update(row["progress"], f"{scores}, {row['library_size']} entries, {row['interactions']:,} interactions")
 
-        run = run_training(name, method, setup, out, resume=resume, listener=show)
+        run = run_training(name, method, setup, out, task=task, resume=output.resume, quick=output.quick, listener=show)
     say_scores([run.summary])
     say(f"Saved in {out}: see curves.png, lexicon.png and before-after.gif there.")
     return 0
 
 
-def _train_many(jobs: list[Job], out: Path, resume: bool, workers: Workers) -> int:
+def _train_many(jobs: list[Job], task: Task, out: Path, resume: bool, workers: Workers) -> int:
     for job in jobs:
         check_unused(job.directory, resume)
     with sweeping(out, workers) as sweep:
         sweep.run(jobs)
     summaries = [Run(job.directory).summary for job in jobs if job.done]
-    estimates = {key: mean(summary[key] for summary in summaries) for key in (*CURVES, "interactions", "cpu_seconds")}
+    estimates = {key: mean(summary.get(key) for summary in summaries) for key in (*CURVES, *COUNTS, "cpu_seconds")}
     rows = [
-        (key, estimate and format(estimate, ",.0f" if key == "interactions" else ".3f"))
-        for key, estimate in estimates.items()
+        (key, estimate and format(estimate, ",.0f" if key in COUNTS else ".3f")) for key, estimate in estimates.items()
     ]
-    say_table(["", "mean [95% interval]"], rows, f"Test scenes, over {len(summaries)} seeds. Saved in {out}.")
+    say_table(
+        ["", "mean [95% interval]"],
+        rows,
+        f"{scored_on(task).capitalize()} scenes, over {len(summaries)} seeds. Saved in {out}.",
+    )
     return int(bool(sweep.failures))

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
+from architect_builder.agents import Agent
 from architect_builder.envs.libraries import Libraries
-from architect_builder.errors import InputError, check_choice, reading
-from architect_builder.files import PathLike
+from architect_builder.envs.live import LIVE
+from architect_builder.envs.options import OPTIONS, RULE_OPTIONS, Fixed, Options
+from architect_builder.errors import InputError, check_choice, plain, reading
 from architect_builder.game import (
     ARCHITECT,
     BUILDER,
@@ -22,7 +24,6 @@ from architect_builder.game import (
     Library,
     Role,
     Rules,
-    Task,
     View,
     load_task,
 )
@@ -35,27 +36,6 @@ FPS = 4
 NOT_STARTED = "no episode is in progress; call reset() first"
 
 
-@dataclass(frozen=True)
-class Options:
-    """The options of every environment, besides those of `Rules`."""
-
-    task: str | PathLike | Task = "letters"
-    width: int | None = None
-    height: int | None = None
-    shapes_per_scene: int | None = None
-    task_seed: int = 0
-    split: str | Sequence[str] = "train"
-    library: str | PathLike | Library = "growing"
-    capacity: int | None = None
-    grow_every: int = 100
-    grow_from: int = 2
-    render_mode: str | None = None
-
-
-RULE_OPTIONS = [field.name for field in fields(Rules)]
-OPTIONS = [field.name for field in fields(Options)] + RULE_OPTIONS
-
-
 class Base:
     """The part of an environment that does not depend on its API.
 
@@ -66,9 +46,11 @@ class Base:
         layout: The `Layout` of an observation; `layout.planes(observation)` names its parts.
     """
 
-    role: Role = ARCHITECT
+    _other: Role = BUILDER
+    _partners: Sequence[Agent] = ()
 
-    def _configure(self, given: Mapping[str, Any], also: Sequence[str] = ()) -> None:
+    def _configure(self, given: Mapping[str, Any], also: Sequence[str], role: Role = ARCHITECT) -> None:
+        given, self.role = plain(given), role
         for name in given:
             check_choice("option", name, [*OPTIONS, *also])
         o = Options(**{name: value for name, value in given.items() if name not in RULE_OPTIONS})
@@ -79,20 +61,50 @@ class Base:
             o.task, width=o.width, height=o.height, shapes_per_scene=o.shapes_per_scene, task_seed=o.task_seed
         )
         self.scenes = self.task.split(o.split)
-        may_grow = not isinstance(o.split, str) or o.split == "train"
-        self._libraries = Libraries(self.task, self.rules, o.library, o.capacity, o.grow_every, o.grow_from, may_grow)
+        may_grow = o.split == "train" if isinstance(o.split, str) else all(map(self.task.trains_on, self.scenes))
+        self._libraries = Libraries(self.task, self.rules, o, may_grow)
         self.layout = Layout(self.task.board, self._libraries.capacity)
         self._actions = self.layout.capacity * self.layout.cells
         self._viewer: Any = None
+        board = self.task.board
+        found = {"width": board.width, "height": board.height, "shapes_per_scene": self.task.shapes_per_scene}
+        for name, value in {**vars(o), **asdict(self.rules), **found, "capacity": self.layout.capacity}.items():
+            if name not in ("task", "library"):
+                setattr(self, name, value)
+        LIVE.add(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        LIVE.add(self)
+
+    def openings(self) -> list[GameState]:
+        """The state of each episode that is in its first round."""
+        raise NotImplementedError
 
     @property
     def library(self) -> Library:
         """The library that the next episode will have: this seat's or, with two seats, the architect's."""
-        return self._libraries.by_role[self.role]
+        libraries = self._libraries
+        seats = [libraries.seats({self._other: partner}, not libraries.chosen) for partner in self._partners]
+        return max((seat[self.role] for seat in seats), key=len, default=libraries.by_role[self.role])
+
+    @library.setter
+    def library(self, library: Library) -> None:
+        self.set_library(library)
 
     def set_library(self, library: Library, role: Role | None = None) -> None:
         """Use `library` from the next reset on, for one seat or both. This ends automatic growth."""
+        if role == self._other and self._partners and all(getattr(one, "library", None) for one in self._partners):
+            raise InputError(f"the partner in the {role}'s seat brings a library of its own; change that one")
         self._libraries.set(library, role)
+
+    def resume_library(self, library: Library) -> None:
+        """Let a growing library go on from `library`, as when training resumes. A fixed one stays as it is."""
+        self._libraries.resume(library)
+
+    def _game_with(self, partner: Agent | None) -> Game:
+        """The next episode's game. Unless a library was chosen, this seat has the partner's."""
+        return self._libraries.game(None if partner is None else {self._other: partner}, not self._libraries.chosen)
 
     def answers_in_cells(self, role: Role) -> bool:
         return role == BUILDER and self.rules.builder_actions == "cells"
@@ -164,3 +176,7 @@ class Base:
     def _close_window(self) -> None:
         if self._viewer is not None:
             self._viewer.close()
+
+
+for _name in {*OPTIONS, "role", "rules", "scenes", "layout"} - {"library", "render_mode"}:
+    setattr(Base, _name, Fixed(_name))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import copy
 from typing import Any
 
 import numpy as np
 
-from architect_builder.agents import Agent, seat_agent
+from architect_builder.agents import Agent, copy_of, seat_agent
 from architect_builder.agents.scripted import architect_move, builder_move
 from architect_builder.envs import chance
 from architect_builder.envs.base import Base
@@ -26,10 +25,15 @@ class BatchPartners:
         self._copies: dict[tuple[int, int], Agent] = {}
         self._seated: dict[int, Agent] = {}
 
+    def start_over(self) -> None:
+        """Take new copies from now on."""
+        self._copies.clear()
+
     def seat(self, row: int, number: int, game: Game, scene: Scene) -> None:
         """Begin episode `row` with its own copy of agent `number`."""
-        if (row, number) not in self._copies:
-            self._copies[row, number] = copy.deepcopy(self.agents[number])
+        agent, known = self.agents[number], self._copies.get((row, number))
+        if known is None or getattr(known, "library", None) != getattr(agent, "library", None):
+            self._copies[row, number] = copy_of(agent)
         self._seated[row] = self._copies[row, number]
         seat_agent(self._seated[row], game.moves(self.role), scene if self.role == ARCHITECT else None)
 

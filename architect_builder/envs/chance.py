@@ -22,6 +22,11 @@ def first_ticket(seed: int) -> Any:
     return _mix(int(seed) & _ALL)
 
 
+def seed_behind(env: Any) -> int:
+    """The seed that a Gymnasium environment's `np_random` stands for. One that was set by hand is asked for a seed."""
+    return int(env.np_random.integers(2**63) if env.np_random_seed == -1 else env.np_random_seed)
+
+
 def next_ticket(ticket: Any) -> Any:
     """Each episode has a ticket, from which all its draws are made."""
     return ticket + 0x9E3779B97F4A7C15 & _ALL

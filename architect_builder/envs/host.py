@@ -9,17 +9,18 @@ from typing import Any, Protocol
 from architect_builder.envs import chance
 from architect_builder.envs.base import NOT_STARTED, Base
 from architect_builder.errors import InputError, check_int
-from architect_builder.game import Game, GameState, Role, View
+from architect_builder.game import ARCHITECT, Game, GameState, Role, View
 from architect_builder.game.board import unpack
 
 
 class Watcher(Protocol):
-    """Is told of each move as it happens."""
+    """Is told of each move as it happens. Only `flush`, which follows each whole step, may fail."""
 
     def began(self, state: GameState) -> None: ...
     def spoke(self, state: GameState) -> None: ...
     def built(self, state: GameState, action: int, reward: float) -> None: ...
     def ended(self, state: GameState) -> None: ...
+    def flush(self) -> None: ...
 
 
 class Host(Base):
@@ -49,8 +50,16 @@ class Host(Base):
         """The view of this seat or, with two seats, the architect's."""
         return self._draw(self.view(self.role))
 
+    def openings(self) -> list[GameState]:
+        return [] if self._state is None or self._state.round else [self._state]
+
     def close(self) -> None:
         self._close_window()
+        self._flush()
+
+    def _flush(self) -> None:
+        if self._watcher:
+            self._watcher.flush()
 
     def _next_ticket(self, seed: int | None) -> int:
         ticket = self._ticket
@@ -62,6 +71,7 @@ class Host(Base):
         state = self._asked_state(options, game) or GameState.start(
             game, self.scenes[chance.draw_scene(ticket, len(self.scenes))]
         )
+        self._flush()
         self._ticket, self._state, self._watcher = ticket, state, self.next_watcher
         if self._watcher:
             self._watcher.began(state)
@@ -100,10 +110,14 @@ class Host(Base):
     def _mask(self, view: View) -> Any:
         return None if self.answers_in_cells(view.role) else unpack(view.legal(), self._actions)
 
-    def _info(self, state: GameState, library_size: int, mask: Any) -> dict[str, Any]:
-        info: dict[str, Any] = {"instructions": state.round, "library_size": library_size}
+    def _info(self, state: GameState, role: Role, mask: Any, cut: bool = False) -> dict[str, Any]:
+        """A running score would tell the builder about the goal, so its own is 0 until the episode ends or is `cut`."""
+        info: dict[str, Any] = {
+            "instructions": state.round,
+            "library_size": state.game.moves(role).size,
+            "is_success": state.solved,
+            "score": state.score if role == ARCHITECT or cut or state.turn is None else 0.0,
+        }
         if mask is not None:
             info["action_mask"] = mask
-        if state.turn is None:
-            info["is_success"], info["score"] = state.solved, state.score
         return info

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+import math
 from typing import Any
 
 import gymnasium as gym
@@ -13,52 +15,82 @@ from architect_builder.agents.scripted import architect_move, builder_move
 from architect_builder.envs import chance
 from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES
 from architect_builder.envs.host import Host
-from architect_builder.envs.partners import Partner, load_partners, other
-from architect_builder.errors import InputError
+from architect_builder.envs.options import JsonSpec, too_late
+from architect_builder.envs.partners import Partner, PartnerSeat, load_partners, other
+from architect_builder.errors import InputError, check_int
 from architect_builder.game import ARCHITECT, BUILDER, GameState, Role
 
 Observation = NDArray[np.int8]
 NO_MASK = "a builder with builder_actions='cells' has no mask"
 
 
-class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
-    """The agent takes the seat `role`, and `partner` the other. One step is one round.
+def _time_limit(env: gym.Env[Any, Any]) -> float:
+    """The step at which a `TimeLimit` that is now resetting `env` will cut the episode.
 
-    Attributes:
-        partner: The agent in the other seat this episode; None for the default scripted one.
+    Gymnasium never tells an environment, so the wrapper is looked for among the `reset` calls that led here.
     """
+    frame, limit = inspect.currentframe(), math.inf
+    while frame and (frame := frame.f_back) and frame.f_code.co_name == "reset":
+        wrapper = frame.f_locals.get("self")
+        if isinstance(wrapper, gym.wrappers.TimeLimit) and wrapper.unwrapped is env and wrapper.spec:
+            limit = min(limit, wrapper.spec.max_episode_steps or limit)
+    return limit
+
+
+class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
+    """The agent takes the seat `role`, and `partner` the other. One step is one round."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": FPS}  # noqa: RUF012
+    spec: Any = JsonSpec()
+    _seeded_from: np.random.Generator | None = None
+    _cut_at = math.inf
 
     def __init__(self, *, role: Role = ARCHITECT, partner: Partner = None, **options: Any) -> None:
-        self.role, self._other = role, other(role)
+        self._other = other(role)
         self._partners = load_partners(partner, self._other)
-        self.partner: Agent | None = None
-        self._configure(agreed_options(self._partners, options), ["role", "partner"])
+        self._opposite = PartnerSeat(self._partners)
+        self._configure(agreed_options(self._partners, options), ["role", "partner"], other(self._other))
+        self.metadata = dict(self.metadata)  # a vectoriser writes its autoreset mode there
         self._has_mask = not self.answers_in_cells(role)
         self._literal = role == ARCHITECT and not self._partners and self.rules.literal
         self.observation_space = self._observation_box()
         self.action_space = self._action_space_of(role)
 
+    @property
+    def partner(self) -> Agent | None:
+        """The agent in the other seat this episode; None for the default scripted one."""
+        return self._opposite.agent
+
+    @partner.setter
+    def partner(self, partner: object) -> None:
+        raise too_late("partner")
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        ticket = self._next_ticket(seed)
         if seed is not None:
-            super().reset(seed=int(seed))
-        partner = self._partners[chance.draw_partner(ticket, len(self._partners))] if self._partners else None
-        state = self._begin(ticket, self._libraries.game(self._other, partner), options)
-        self.partner = partner
+            super().reset(seed=check_int("seed", seed, 0))
+        reseeded = self.np_random is not self._seeded_from
+        ticket = self._next_ticket(chance.seed_behind(self) if reseeded else None)
+        partner = None
+        if self._partners:
+            partner = self._opposite.pick(chance.draw_partner(ticket, len(self._partners)), reseeded)
+        state = self._begin(ticket, self._game_with(partner), options)
+        self._seeded_from = self.np_random
+        if self.role == BUILDER:  # its score is withheld until the episode is over, so it must know when that is
+            self._cut_at = state.round + _time_limit(self)
         if partner is not None:
+            self._opposite.agent = partner
             view = state.view(self._other)
             seat_agent(partner, view.moves, view.scene)
         if state.turn == self._other:
             state, _ = self._partner_moves(state)
         self._stopped_at_once = state.turn is None  # a reset cannot report the end, so the next step does
-        observation, info = self._observe(state)
-        if self._stopped_at_once:
-            del info["is_success"], info["score"]
-        return observation, info
+        return self._observe(state)
+
+    def close(self) -> None:
+        self._opposite.busy = False
+        super().close()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         state, action = self._state, self.checked_action(self.role, action)
@@ -88,8 +120,8 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
 
     def _partner_moves(self, state: GameState) -> tuple[GameState, float]:
         view = state.view(self._other)
-        if self.partner is not None:
-            action = self.partner.act(self.layout.encode(view), self._mask(view))
+        if (partner := self._opposite.agent) is not None:
+            action = partner.act(self.layout.encode(view), self._mask(view))
             if action is None and view.role == ARCHITECT:
                 return self._stop(state), 0.0
             action = self.checked_action(view.role, action)
@@ -102,10 +134,13 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         return self._build(state, action) if view.role == BUILDER else (self._speak(state, action), 0.0)
 
     def _observe(self, state: GameState) -> tuple[Observation, dict[str, Any]]:
+        self._opposite.busy = state.turn is not None
+        self._flush()
         if self.render_mode == "human":
             self.render()
-        view = state.view(self.role)
+        view, cut = state.view(self.role), state.round >= self._cut_at
         if not self._has_mask:
-            return self.layout.encode(view), self._info(state, view.moves.size, None)
+            return self.layout.encode(view), self._info(state, view.role, None, cut)
         both, size = self.layout.encode(view, view.legal(), self._actions), self.layout.size
-        return both[:size].copy(), self._info(state, view.moves.size, both[size:])  # so a kept observation is small
+        observation = both[:size].copy()  # so that one which is kept is small
+        return observation, self._info(state, view.role, both[size:], cut)

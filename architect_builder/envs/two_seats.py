@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
 
+from architect_builder.agents import Agent
 from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES
 from architect_builder.envs.host import Host
-from architect_builder.errors import InputError, check_choice, check_int, unknown
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, GameState, Role, unpack
+from architect_builder.errors import InputError, check_int, check_switch, unknown
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, GameState, Library, Role, unpack
 
 ARCHITECT_0, BUILDER_0 = "architect_0", "builder_0"
 ROLE_OF: dict[str, Role] = {ARCHITECT_0: ARCHITECT, BUILDER_0: BUILDER}
@@ -22,8 +24,7 @@ METADATA = {"name": ENV_ID, "render_modes": RENDER_MODES, "render_fps": FPS, "is
 class _TwoSeats(Host):
     def __init__(self, *, max_cycles: int | None = None, fixed_info: bool = False, **options: Any) -> None:
         self._configure(options, ["max_cycles", "fixed_info"])
-        check_choice("fixed_info", fixed_info, (True, False))
-        self._fixed_info = fixed_info
+        self.fixed_info = check_switch("fixed_info", fixed_info)
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
         self.possible_agents = list(ROLE_OF)
         self.agents: list[str] = []
@@ -55,8 +56,8 @@ class _TwoSeats(Host):
             return {"observation": self.layout.encode(view)}
         return {"observation": self.layout.encode(view), "action_mask": mask.copy()}
 
-    def _restart(self, seed: int | None, options: dict[str, Any] | None) -> GameState:
-        state = self._begin(self._next_ticket(seed), self._libraries.game(), options)
+    def _restart(self, seed: int | None, options: dict[str, Any] | None, game: Game) -> GameState:
+        state = self._begin(self._next_ticket(seed), game, options)
         self.agents = list(ROLE_OF)
         return state
 
@@ -65,7 +66,7 @@ class _TwoSeats(Host):
             return self._speak(state, self.checked_action(ARCHITECT, action)), 0.0
         return self._build(state, self.checked_action(BUILDER, action))
 
-    def _infos(self, state: GameState) -> dict[str, dict[str, Any]]:
+    def _infos(self, state: GameState, cut: bool = False) -> dict[str, dict[str, Any]]:
         """Each agent's info in a new state. It also notes the masks, of which `observe` and `info` hand out copies."""
         if self.render_mode == "human":
             self.render()
@@ -74,11 +75,9 @@ class _TwoSeats(Host):
             masks[state.turn] = self._mask(state.view(state.turn))
         infos = {}
         for agent, role in ROLE_OF.items():
-            moves = state.game.moves(role)
-            if self._fixed_info:  # TorchRL needs the same keys at every step, and the mask in only one place
-                infos[agent] = {"is_success": False, "score": 0.0, **self._info(state, moves.size, None)}
-            else:
-                infos[agent] = self._info(state, moves.size, None if masks[role] is None else masks[role].copy())
+            # TorchRL takes the mask in only one place.
+            mask = None if self.fixed_info or masks[role] is None else masks[role].copy()
+            infos[agent] = self._info(state, role, mask, cut)
         return infos
 
 
@@ -88,7 +87,17 @@ class ArchitectBuilderAEC(_TwoSeats, AECEnv[str, Any, Any]):
     metadata = METADATA
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        state = self._restart(seed, options)
+        self.reset_with({}, seed, options)
+
+    def libraries_with(self, agents: Mapping[Role, Agent], share: bool = True) -> dict[Role, Library]:
+        """Each seat's library in an episode that `reset_with` begins."""
+        return self._libraries.seats(agents, share)
+
+    def reset_with(
+        self, agents: Mapping[Role, Agent], seed: int | None, options: dict[str, Any] | None, share: bool = True
+    ) -> None:
+        """Reset for an episode in which `agents` bring their own libraries; with `share`, for the other seat too."""
+        state = self._restart(seed, options, self._libraries.game(agents, share))
         self._cumulative_rewards = {ARCHITECT_0: 0.0, BUILDER_0: 0.0}
         self._skip_agent_selection = None
         self._show(state, 0.0)
@@ -121,7 +130,8 @@ class ArchitectBuilderAEC(_TwoSeats, AECEnv[str, Any, Any]):
         self.rewards = {ARCHITECT_0: reward, BUILDER_0: reward}
         self.terminations = {ARCHITECT_0: done, BUILDER_0: done}
         self.truncations = {ARCHITECT_0: cut, BUILDER_0: cut}
-        self.infos = self._infos(state)
+        self.infos = self._infos(state, cut)
+        self._flush()
 
 
 class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
@@ -135,11 +145,12 @@ class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
-        state = self._restart(seed, options)
+        state = self._restart(seed, options, self._libraries.game())
         self._steps = 0
         if state.done:
             self.agents = []
         infos = self._infos(state)
+        self._flush()
         return {agent: self.observe(agent) for agent in ROLE_OF}, infos
 
     def step(
@@ -160,7 +171,8 @@ class ArchitectBuilderParallel(_TwoSeats, ParallelEnv[str, Any, Any]):
         cut = not state.done and self.max_cycles is not None and self._steps >= self.max_cycles
         if state.done or cut:
             self.agents = []
-        infos, both = self._infos(state), ROLE_OF
+        infos, both = self._infos(state, cut), ROLE_OF
+        self._flush()
         observations = {agent: self.observe(agent) for agent in both}
         return (
             observations,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import secrets
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,9 +15,10 @@ from architect_builder.envs import chance
 from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES, Base
 from architect_builder.envs.batch import Array, Batch, count_cells
 from architect_builder.envs.batch_partners import BatchPartners
+from architect_builder.envs.options import Fixed, JsonSpec
 from architect_builder.envs.partners import Partner, load_partners, other
 from architect_builder.envs.single import NO_MASK
-from architect_builder.errors import InputError, check_choice, check_int
+from architect_builder.errors import InputError, check_choice, check_int, check_switch, plain
 from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Role, Scene
 from architect_builder.game.limits import MAX_VECTOR_BYTES
 from architect_builder.game.rules import f1
@@ -35,7 +35,14 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         partner: Likewise. Each copy gets its own deep copy of an agent.
         masks: Whether `info` holds `action_mask`. Without it, a step is several times faster.
         autoreset_mode: A Gymnasium `AutoresetMode`, or its value.
+        max_episode_steps: Truncates an episode after that many steps.
     """
+
+    spec: Any = JsonSpec()
+    masks: Any = Fixed("masks")
+    autoreset_mode: Any = Fixed("autoreset_mode")
+    _seeded_from: np.random.Generator | None = None
+    _own_seeds: tuple[int, ...] = ()
 
     def __init__(
         self,
@@ -45,12 +52,17 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         partner: Partner = None,
         masks: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self.role, self._other = role, other(role)
+        self._other = other(role)
         self._partners = load_partners(partner, self._other)
-        self._configure(agreed_options(self._partners, options), ["role", "partner", "masks", "autoreset_mode"])
-        check_choice("masks", masks, (True, False))
+        own = ["role", "partner", "masks", "autoreset_mode", "max_episode_steps"]
+        self._configure(agreed_options(self._partners, options), own, other(self._other))
+        self.masks = masks = check_switch("masks", masks)
+        self.max_episode_steps = (
+            None if max_episode_steps in (None, -1) else check_int("max_episode_steps", max_episode_steps, 1)
+        )
         check_choice(
             "autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
         )
@@ -67,10 +79,11 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
 
         masked = {seat for seat, wanted in ((role, masks), (self._other, self._partners)) if wanted}
         self._batch = Batch(count, self.layout, self.rules, masked)
-        self._tickets = np.frombuffer(secrets.token_bytes(8 * count), np.uint64).copy()
+        self._tickets = np.zeros(count, np.uint64)
+        self._steps = np.zeros(count, np.int64)
         # For each copy, the ticket and scene of the last reset that asked for one.
         self._asked: dict[int, tuple[int, Scene]] = {}
-        self._opposite = BatchPartners(self, self._batch, self._tickets, self._other, self._partners)
+        self._opposite = BatchPartners(self, self._batch, self._tickets, self._other, list(self._partners))
         self._ended = np.zeros(count, bool)  # the end was reported, and no reset has followed
         self._started = False
         self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
@@ -91,6 +104,32 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             raise InputError(NOT_STARTED)
         return [self._batch.state(row, self._scene(row), self.role) for row in range(self.num_envs)]
 
+    def openings(self) -> list[GameState]:
+        rows = np.flatnonzero(self._batch.round == 0).tolist() if self._started else []
+        return [self._batch.state(row, self._scene(row), self.role) for row in rows]
+
+    @property
+    def np_random_seed(self) -> Any:
+        """The seed that `reset` would repeat the episodes from: one for each copy, if they were seeded one by one."""
+        return self._own_seeds if self._own_seeds and self.np_random is self._seeded_from else super().np_random_seed
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        """The new seed of each copy, or None for one that goes on with its stream."""
+        count, seed = self.num_envs, plain(seed)
+        seeds: list[int | None] = [None] * count
+        if isinstance(seed, Sequence):
+            seeds = [None if one is None else check_int("seed", one, 0) for one in seed]
+            check_int("the number of seeds", len(seeds), count, count)
+        elif seed is not None:
+            super().reset(seed=check_int("seed", seed, 0))
+        if fresh := self.np_random is not self._seeded_from:
+            self._first_seed, self._seeded_from, self._own_seeds = chance.seed_behind(self), self.np_random, ()
+        usual = self._own_seeds or range(self._first_seed, self._first_seed + count)
+        merged = [other if one is None else one for one, other in zip(seeds, usual, strict=True)]
+        if any(one is not None for one in seeds):
+            self._own_seeds = tuple(merged)
+        return [*merged] if fresh else seeds
+
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
@@ -99,32 +138,28 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         marked = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
         if marked.shape != (count,) or marked.dtype != bool or not (self._started or marked.all()):
             raise InputError(f"reset_mask must be {count} booleans, and the first reset must cover every copy")
-        if isinstance(seed, Sequence):
-            seeds = [None if one is None else check_int("seed", one, 0) for one in seed]
-            check_int("the number of seeds", len(seeds), count, count)
-        elif seed is not None:
-            seeds = list(range(check_int("seed", seed, 0), int(seed) + count))
-            super().reset(seed=int(seed))
         asked = self._asked_state(options, self._libraries.game())
         if asked and (asked.turn, self.role) == (BUILDER, ARCHITECT):
             raise InputError(
                 "a vector environment of architects restores only states in which it is the architect's turn"
             )
-        rows = np.flatnonzero(marked)
+        rows, seeds = np.flatnonzero(marked), self._seeds(seed)
+        if marked.all():
+            self._opposite.start_over()
         for row in rows.tolist():
             self._asked.pop(row, None)
-            if seed is not None and (one := seeds[row]) is not None:
+            if (one := seeds[row]) is not None:
                 self._tickets[row] = chance.first_ticket(one)
         self._begin(rows, asked, whole=bool(options and options.get("state")))
         self._started = True
         if self.role == BUILDER and not (asked and asked.turn == BUILDER):
             self._opposite.instruct(marked & ~self._batch.done)
-        return self._observe(marked, self._ended & marked)
+        return self._observe(marked)
 
     def _begin(self, rows: NDArray[np.intp], asked: GameState | None = None, whole: bool = False) -> None:
         """Start new episodes: drawn ones, or else `asked`, which keeps its own libraries if `whole`."""
         self._tickets[rows] = tickets = chance.next_ticket(self._tickets[rows])
-        self._ended[rows] = False
+        self._ended[rows], self._steps[rows] = False, 0
         if asked:
             self._asked.update(
                 (row, (ticket, asked.scene)) for row, ticket in zip(rows.tolist(), tickets.tolist(), strict=True)
@@ -135,7 +170,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         drawn = chance.draw_partner(tickets, len(self._partners))
         for number in np.unique(drawn).tolist():
             partner, chosen = self._partners[number], rows[drawn == number]
-            game = self._start(chosen, self._libraries.game(self._other, partner), asked, whole)
+            game = self._start(chosen, self._game_with(partner), asked, whole)
             for row in chosen.tolist():
                 self._opposite.seat(row, number, game, self._scene(row))
 
@@ -156,7 +191,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         batch, mode = self._batch, self.autoreset_mode
         if not self._started or (mode is AutoresetMode.DISABLED and self._ended.any()):
             raise InputError(NOT_STARTED)
-        actions, over = self._checked_actions(actions), batch.done
+        actions, over = self._checked_actions(actions), batch.done | self._ended
         stopped = np.flatnonzero(over > self._ended) if self._partners or self._asked else ()
         rewards = self._opposite.answer(actions, over) if self.role == ARCHITECT else batch.build(actions)
         solved = batch.distance == 0
@@ -164,6 +199,7 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         if len(stopped):  # the episode was over at its reset, which could not report that
             rewards[stopped], batch.done[stopped] = 0, True
             batch.round[stopped] -= 1
+        self._steps += 1
         if len(rows := self._ended.nonzero()[0]):  # only in NEXT_STEP mode
             rewards[rows] = 0
             self._begin(rows)
@@ -171,20 +207,23 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             self._opposite.instruct(~batch.done)
         terminated = batch.done.copy()
         terminated[rows] = False
-        self._ended = terminated.copy()
+        limit = self.max_episode_steps
+        truncated = np.zeros(self.num_envs, bool) if limit is None else self._steps >= limit
+        self._ended = terminated | truncated
         final: dict[str, Any] = {}
-        if mode is AutoresetMode.SAME_STEP and len(rows := terminated.nonzero()[0]):
+        if mode is AutoresetMode.SAME_STEP and len(rows := self._ended.nonzero()[0]):
+            ended = self._ended.copy()
             final = {
                 "final_obs": np.zeros(self.observation_space.shape or (), np.int8),
-                "final_info": self._info(terminated, terminated),
+                "final_info": self._info(ended),
             }
             final["final_obs"][rows] = batch.observe(self.role, rows)
-            final["_final_obs"], final["_final_info"] = terminated.copy(), terminated.copy()
+            final["_final_obs"], final["_final_info"] = ended, ended.copy()
             self._begin(rows)
             if self.role == BUILDER:
-                self._opposite.instruct(terminated)
-        observations, info = self._observe(np.ones(self.num_envs, bool), self._ended)
-        return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
+                self._opposite.instruct(ended)
+        observations, info = self._observe(np.ones(self.num_envs, bool))
+        return observations, rewards, terminated, truncated, info | final
 
     def _checked_actions(self, actions: Any) -> Array:
         if self.answers_in_cells(self.role):
@@ -201,26 +240,24 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             raise self._bad_action(self.role, int(actions[whole.view(np.uint64).argmax()]))
         return whole
 
-    def _info(self, present: Array, ended: Array) -> dict[str, Any]:
+    def _info(self, present: Array) -> dict[str, Any]:
         """Gymnasium's form: beside each key, `_key` marks the copies that have it."""
         batch = self._batch
         built = count_cells(batch.built)
         score = f1((built + batch.goal_cells - batch.distance) / 2.0, built.astype(float), batch.goal_cells)
-        return {
+        info = {
             "instructions": batch.round.astype(np.int64),
-            "_instructions": present.copy(),
             "library_size": batch.per_game(lambda game: game.moves(self.role).size),
-            "_library_size": present.copy(),
-            "is_success": (batch.distance == 0) & ended,
-            "_is_success": ended.copy(),
-            "score": score * ended,  # zero until the end, since a running score would tell the builder about the goal
-            "_score": ended.copy(),
+            "is_success": (batch.distance == 0) & present,
+            # A running score would tell the builder about the goal.
+            "score": score * (present if self.role == ARCHITECT else present & (batch.done | self._ended)),
         }
+        return info | {f"_{key}": present.copy() for key in info}
 
-    def _observe(self, present: Array, ended: Array) -> tuple[Array, dict[str, Any]]:
+    def _observe(self, present: Array) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        info = self._info(present, ended)
+        info = self._info(present)
         if self._masks:
             info["action_mask"], info["_action_mask"] = self._batch.masks(self.role), present.copy()
         return self._batch.observe(self.role), info

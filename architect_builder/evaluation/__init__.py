@@ -16,7 +16,8 @@ from architect_builder.evaluation.match import Match, play_episode
 from architect_builder.evaluation.probes import cross_play, interactions_to_learn, scrambling_cost
 from architect_builder.evaluation.protocol import play_study, study_rows, study_scenes
 from architect_builder.evaluation.recorder import Recorder, record
-from architect_builder.evaluation.transcript import read_transcript, transcript_rows
+from architect_builder.evaluation.rows import transcript_rows
+from architect_builder.evaluation.transcript import read_transcript
 
 __all__ = [
     "Episode", "Evaluation", "Life", "Match", "Recorder", "Round", "cross_play", "entry_lives", "evaluate",

@@ -9,6 +9,14 @@ from architect_builder.agents import Exchange
 from architect_builder.game import ARCHITECT, GameState, Role
 
 
+class Note(NamedTuple):
+    """A value that was added to an episode's metadata after so many `rounds` of it."""
+
+    rounds: int
+    key: str
+    value: Any
+
+
 class Round(NamedTuple):
     """One instruction and its answer.
 
@@ -72,6 +80,14 @@ class Episode:
     players: dict[str, str] = field(default_factory=dict)
     metadata: dict[str, Any] = field(default_factory=dict)
     rounds: list[Round] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+    def note(self, key: str, value: Any) -> None:
+        """`metadata` keeps the latest value of each key, and `notes` all of them."""
+        if key in self.metadata and all(note.key != key for note in self.notes):
+            self.notes.append(Note(-1, key, self.metadata[key]))  # the value that the episode began with
+        self.metadata[key] = value
+        self.notes.append(Note(len(self.rounds), key, value))
 
     def exchanges(self, role: Role) -> list[Exchange]:
         """What one seat may learn from: the rounds in which a word arrived and the intent is known."""

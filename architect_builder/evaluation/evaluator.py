@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import random
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from statistics import fmean
 from typing import Any
 
-from architect_builder.abstraction import frontier
-from architect_builder.abstraction.frontier import MAX_PLACEMENTS, count_placements
-from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, agreed_options
+from architect_builder.abstraction.frontier import repeatable_point
+from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, agreed_options, origin_of
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
-from architect_builder.errors import InputError, check_int
+from architect_builder.errors import InputError, check_int, plain
 from architect_builder.evaluation.episode import Episode
-from architect_builder.evaluation.match import Match, play_episode
+from architect_builder.evaluation.match import Match
 from architect_builder.evaluation.recorder import record
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Scene, Task
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Role, Scene, Task
 from architect_builder.runs import Run
-
-FRONTIER_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -39,7 +35,8 @@ class Evaluation:
         frontier: The fewest instructions that a library of this size allows, from contiguous runs of single shapes.
             None unless each instruction placed one entry at its pointer.
         frontier_distance: `instructions - frontier`. It can be negative if entries span or re-tile shapes.
-        frontier_proven: False if the solver ran out of time, and `frontier` is only a lower bound.
+            None unless the frontier is proven and every scene was built.
+        frontier_proven: False if a fixed amount of work did not prove it, and `frontier` is only a lower bound.
         parts_recovered: For a generated task, the share of its hidden parts that are in the library.
         scenes: How many scenes were played.
         track: What must be the same for two results to be ranked together.
@@ -87,51 +84,48 @@ def evaluate(
         transcript: A file to append the episodes to.
         supervision: What the agents were given in training, for the track.
         with_frontier: Whether to solve for the distance from the frontier.
-        options: Environment options. Those that an agent needs are filled in. An agent with no
-            library gets `library` if that is given, or else the other agent's, or else the primitives.
+        options: Environment options. Those that an agent needs are filled in, and a run's agents play the task that
+            they were trained on. An agent with no library gets `library` if that is given, or else the other agent's,
+            or else the primitives. A builder that answers in cells gets none of these, unless it is `ScriptedBuilder`.
     """
-    either = getattr(architect, "library", None) or getattr(builder, "library", None)
-    if options.setdefault("library", either or "primitives") == "growing":
+    agents: dict[Role, Agent] = {ARCHITECT: architect, BUILDER: builder}
+    split, seed, share = plain(split), check_int("seed", seed, 0), options.get("library") is None
+    options = agreed_options(agents.values(), {**options, "library": "primitives"} if share else options)
+    if options["library"] == "growing":
         raise InputError("a library cannot grow during evaluation; give library='primitives', 'full' or a Library")
-    env = ArchitectBuilderAEC(split=split, **agreed_options([architect, builder], options))
+    env = ArchitectBuilderAEC(split=split, **options)
+    if not share and env.library not in env.libraries_with(agents, share).values():
+        raise InputError("library= would reach neither agent: each has its own, or must learn what the words mean")
     scenes = env.scenes
     if len(scenes) > check_int("most_scenes", most_scenes, 1):
         scenes = [scenes[index] for index in random.Random(seed).sample(range(len(scenes)), most_scenes)]
-    record(env, transcript, players={ARCHITECT: type(architect).__name__, BUILDER: type(builder).__name__})
-    episodes = [
-        play_episode(env, architect, builder, scene=scene.name, seed=seed + i) for i, scene in enumerate(scenes)
-    ]
+    record(env, transcript, players={role: type(agent).__name__ for role, agent in agents.items()})
+    match = Match(env, architect, builder, share=share)
+    episodes = [match.play(scene.name, seed + i) for i, scene in enumerate(scenes)]
     rounds = [r for episode in episodes for r in episode.rounds]
 
     accuracy = None
     if rounds and all(r.intent is not None for r in rounds):
         record(env, None)
-        accuracy = fmean(
-            [
-                right
-                for i, s in enumerate(scenes)
-                for right in _from_correct_grids(Match(env, architect, builder), s, seed + i)
-            ]
-        )
+        match = Match(env, architect, builder, share=share)
+        accuracy = fmean([right for i, s in enumerate(scenes) for right in _from_correct_grids(match, s, seed + i)])
     library, instructions = episodes[-1].start.game.architect.library, len(rounds) / len(episodes)
-    bound = proven = None
+    built = fmean(episode.end.solved for episode in episodes)
+    point = None
     if with_frontier and rounds and all(r.placed_an_entry for r in rounds):
-        bound, proven = _frontier(env.task, len(library), scenes)
-    scripted = [
-        role
-        for role, agent in ((ARCHITECT, architect), (BUILDER, builder))
-        if isinstance(agent, ScriptedArchitect | ScriptedBuilder)
-    ]
+        point = repeatable_point(scenes, len(library))
+    scripted = [role for role, agent in agents.items() if isinstance(agent, ScriptedArchitect | ScriptedBuilder)]
+    trained_on = [env.task, *(origin.task for origin in map(origin_of, agents.values()) if origin)]
     evaluation = Evaluation(
         instructions=instructions,
-        scene_accuracy=fmean(episode.end.solved for episode in episodes),
+        scene_accuracy=built,
         instruction_accuracy=accuracy,
         score=fmean(episode.end.score for episode in episodes),
         library_size=len(library),
         entries_used=len({r.word if r.intent is None else r.intent for r in rounds}),
-        frontier=bound,
-        frontier_distance=None if bound is None else instructions - bound,
-        frontier_proven=proven,
+        frontier=point.lower_bound if point else None,
+        frontier_distance=instructions - point.lower_bound if point and point.proven and built == 1 else None,
+        frontier_proven=point.proven if point else None,
         parts_recovered=fmean(part in library.entries for part in env.task.parts) if env.task.parts else None,
         scenes=len(episodes),
         track={
@@ -139,7 +133,9 @@ def evaluate(
             "options": {**asdict(env.rules), "capacity": library.capacity},
             "task": env.task.name,
             "task_hash": env.task.hash,
-            "split": split if isinstance(split, str) else [scene.name for scene in env.scenes],
+            "split": _split_name(split, scenes, trained_on)
+            if isinstance(split, str)
+            else [scene.name for scene in env.scenes],
             "partner": f"scripted {' and '.join(scripted)}" if scripted else "no scripted seat",
             "supervision": supervision,
         },
@@ -153,9 +149,9 @@ def _from_correct_grids(match: Match, scene: Scene, seed: int) -> list[bool]:
     """Whether each instruction is carried out exactly when every mistake is put right before the next."""
     env, right = match.env, list[bool]()
     match.begin(seed, {"scene": scene.name})
-    while not env.game_state.done:
+    while not match.over:
         match.move()
-        if not env.game_state.done:
+        if not match.over:
             match.move()
             last = match.recorder.episode.rounds[-1]
             right.append(last.placed != 0 and last.after.built == last.target)
@@ -165,14 +161,12 @@ def _from_correct_grids(match: Match, scene: Scene, seed: int) -> list[bool]:
     return right
 
 
-def _frontier(task: Task, size: int, scenes: Sequence[Scene]) -> tuple[float | None, bool | None]:
-    if (
-        count_placements(Counter(shape.blocks for scene in scenes for shape in scene.shapes), "contiguous")
-        > MAX_PLACEMENTS
-    ):
-        return None, None
-    (point,) = frontier(task, [size], scenes=scenes, time_limit=FRONTIER_SECONDS).points
-    return point.lower_bound, point.proven
+def _split_name(split: str, scenes: Sequence[Scene], trained_on: Sequence[Task]) -> str:
+    """Scenes are called "test" only if none was trained on: else "train" if all were, and otherwise "mixed"."""
+    if split != "test":
+        return split
+    seen = sum(any(task.trains_on(scene) for task in trained_on) for scene in scenes)
+    return "test" if not seen else "train" if seen == len(scenes) else "mixed"
 
 
 def evaluate_run(
@@ -180,7 +174,7 @@ def evaluate_run(
 ) -> Evaluation:
     """Evaluate a saved run on its own task, over a clean channel. Either seat may be given to another agent."""
     run = run if isinstance(run, Run) else Run(run)
-    options = run.env_options(**{"noise": 0.0, "supervision": run.method.supervision, **options})
+    options = run.env_options(**{"noise": 0.0, "supervision": run.supervision, **options})
     evaluation = evaluate(architect or run.agent(ARCHITECT), builder or run.agent(BUILDER), **options)
     evaluation.track["training_noise"] = run.setup.noise
     return evaluation

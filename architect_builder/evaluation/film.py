@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 
 from PIL import Image as PIL
 from PIL import ImageDraw, ImageFont
@@ -13,8 +14,8 @@ from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode
 from architect_builder.files import PathLike, write_bytes
 from architect_builder.render import draw_scene, paint, word_colour, word_name
+from architect_builder.render.fonts import fitted
 from architect_builder.render.pixels import GREY, INK, PAPER, Image, side_by_side
-from architect_builder.render.text import font_file
 
 MOST_FRAMES = 2000
 CAPTION = 34
@@ -37,8 +38,8 @@ def draw_progress(
 
 
 @cache
-def _font() -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font_file(), 15)
+def _font(file: Path) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(file, 15)
 
 
 def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
@@ -58,10 +59,14 @@ def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
         if last
         else ""
     )
-    for text, quarter in (("goal", 1), ("built", 3)):
-        ImageDraw.Draw(frame).text((frame.width * quarter // 4, CAPTION + scale // 2), text, GREY, _font(), "mm")
-    for text, y in ((title, CAPTION // 2), (caption, frame.height - CAPTION // 2)):
-        ImageDraw.Draw(frame).text((frame.width // 2, y), text, INK, _font(), "mm")
+    labels = [("goal", 1, CAPTION + scale // 2, GREY), ("built", 3, CAPTION + scale // 2, GREY)]
+    for text, quarter, y, colour in [
+        *labels,
+        (title, 2, CAPTION // 2, INK),
+        (caption, 2, frame.height - CAPTION // 2, INK),
+    ]:
+        shown, file = fitted(text, frame.width, lambda text, file: _font(file).getlength(text))
+        ImageDraw.Draw(frame).text((frame.width * quarter // 4, y), shown, colour, _font(file), "mm")
     return frame
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from architect_builder.agents import Agent, seat_agent
+from architect_builder.envs.partners import PartnerSeat
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.evaluation.episode import Episode
 from architect_builder.evaluation.recorder import Recorder, record
@@ -19,24 +20,37 @@ class Match:
         architect: The architect.
         builder: The builder.
         learn: Whether agents that have `learn` are shown each episode when it ends.
+        share: Whether an agent with no library has the other agent's, and not the environment's.
     """
 
-    def __init__(self, env: ArchitectBuilderAEC, architect: Agent, builder: Agent, *, learn: bool = False) -> None:
-        self.env, self.learn = env, learn
+    def __init__(
+        self, env: ArchitectBuilderAEC, architect: Agent, builder: Agent, *, learn: bool = False, share: bool = True
+    ) -> None:
+        self.env, self.learn, self.share = env, learn, share
         self.agents: dict[Role, Agent] = {ARCHITECT: architect, BUILDER: builder}
         self.recorder = env.next_watcher if isinstance(env.next_watcher, Recorder) else record(env, None)
 
     def begin(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self.recorder.architect = self.agents[ARCHITECT]
-        for role, agent in self.agents.items():
-            if (library := getattr(agent, "library", None)) is not None:
-                self.env.set_library(library, role)
+        for agent in self.agents.values():
+            PartnerSeat.free(agent)
             if hasattr(agent, "learning"):
                 agent.learning = self.learn
-        self.env.reset(seed=seed, options=options)
+        self.env.reset_with(self.agents, seed, options, self.share)
         for role, agent in self.agents.items():
             view = self.env.view(role)
             seat_agent(agent, view.moves, view.scene)
+
+    @property
+    def over(self) -> bool:
+        return self.env.game_state.done or any(self.env.truncations.values())
+
+    def play(self, scene: str | None = None, seed: int | None = None) -> Episode:
+        """One whole episode."""
+        self.begin(seed, {"scene": scene})
+        while not self.over:
+            self.move()
+        return self.finish()
 
     def move(self) -> None:
         """Let the agent whose turn it is act."""
@@ -65,9 +79,5 @@ def play_episode(
     seed: int | None = None,
     learn: bool = False,
 ) -> Episode:
-    """Play one episode, each agent with its own library if it has one. With `learn`, they learn from it afterwards."""
-    match = Match(env, architect, builder, learn=learn)
-    match.begin(seed, {"scene": scene})
-    while not env.game_state.done:
-        match.move()
-    return match.finish()
+    """Play one episode. An agent with no library has the other's. With `learn`, they learn from it afterwards."""
+    return Match(env, architect, builder, learn=learn).play(scene, seed)

@@ -9,7 +9,7 @@ from architect_builder.agents import Agent, agreed_options
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError
 from architect_builder.evaluation.evaluator import evaluate, evaluate_run
-from architect_builder.evaluation.match import play_episode
+from architect_builder.evaluation.match import Match
 from architect_builder.game import ARCHITECT, BUILDER
 from architect_builder.runs import Run
 
@@ -23,7 +23,7 @@ def scrambling_cost(architect: Agent, builder: Agent, **options: Any) -> float:
 
 
 def cross_play(runs: Sequence[Run]) -> list[list[float]]:
-    """Test scene accuracy of every run's architect (rows) with every run's builder (columns)."""
+    """Scene accuracy of every run's architect (rows) with every run's builder (columns)."""
     for run in runs:
         if (run.task.hash, run.capacity, run.setup.pointer) != (
             runs[0].task.hash,
@@ -52,13 +52,14 @@ def interactions_to_learn(
     if not hasattr(builder, "learn"):
         raise InputError(f"{type(builder).__name__} has no learn method, so it cannot learn a language")
     env = ArchitectBuilderAEC(**agreed_options([architect, builder], {"library": "primitives", **options}))
+    match = Match(env, architect, builder, share=options.get("library") is None)
     interactions = episodes = 0
     while evaluate(architect, builder, with_frontier=False, **options).scene_accuracy < accuracy:
         if interactions >= most:
             return None
         until = 1.1 * interactions
         while interactions <= until:
-            episode = play_episode(env, architect, builder, seed=None if episodes else seed)
+            episode = match.play(seed=None if episodes else seed)
             builder.learn(episode.exchanges(BUILDER))
             interactions, episodes = interactions + max(1, len(episode.rounds)), episodes + 1
     return interactions

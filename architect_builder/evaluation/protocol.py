@@ -10,7 +10,7 @@ from typing import Any
 
 from architect_builder.agents import Agent, agreed_options
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
-from architect_builder.errors import InputError
+from architect_builder.errors import InputError, plain
 from architect_builder.evaluation.episode import Episode
 from architect_builder.evaluation.language import kind_shares
 from architect_builder.evaluation.match import play_episode
@@ -33,7 +33,7 @@ def study_scenes(seed: int = 0) -> list[tuple[int, str]]:
     sides.
     """
     rng, pairs = (
-        random.Random(seed),
+        random.Random(plain(seed)),
         list(itertools.combinations([shape.name for shape in load_task("towers").shapes], 2)),
     )
     return [

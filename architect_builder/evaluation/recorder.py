@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import secrets
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from architect_builder.agents import Agent, intended_slot
-from architect_builder.errors import InputError, reading
+from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode, Round
-from architect_builder.evaluation.transcript import FORMAT, LINE_START, is_torn
-from architect_builder.files import PathLike
+from architect_builder.evaluation.lines import FORMAT, Appender
+from architect_builder.files import PathLike, as_json
 from architect_builder.game import GameState, cells_of
 
 
@@ -34,18 +32,22 @@ class Recorder:
         players: Mapping[str, str] | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        self.path = None if path is None else Path(path)
-        self.players, self.metadata = dict(players or {}), dict(metadata or {})
+        self.players = as_json("players", dict(players or {}))
+        self.metadata = as_json("metadata", dict(metadata or {}))
         self.architect: Agent | None = None
         self._intent: int | None = None
         self._thought = 0.0
-        if self.path is not None:
-            _prepare(self.path)
+        self._file = None if path is None else Appender(path)
+        self.path = self._file and self._file.path
 
     def _write(self, kind: str, **fields: Any) -> None:
-        if self.path is not None:
-            with self.path.open("ab") as file:
-                file.write(json.dumps({"type": kind, "episode": self._id, **fields}).encode() + b"\n")
+        if self._file is not None:
+            self._file.add({"type": kind, "episode": self._id, **fields})
+
+    def flush(self) -> None:
+        """Write what is not yet written. If that fails, as on a full disk, it is kept for the next try."""
+        if self._file is not None:
+            self._file.flush()
 
     def restart_clock(self) -> None:
         """Time the next move from now, as when a player has only just been shown the game."""
@@ -57,13 +59,12 @@ class Recorder:
         return round(self._since - since, 6)
 
     def began(self, state: GameState) -> None:
-        self.episode = Episode(state, state, dict(self.players), dict(self.metadata))
+        players, metadata = as_json("players", self.players), as_json("metadata", self.metadata)
+        self.episode = Episode(state, state, dict(players), dict(metadata))
         self._id, self._intent, self._thought = secrets.token_hex(6), None, 0.0
         if self.path is not None:
             now = datetime.now(UTC).isoformat(timespec="milliseconds")
-            self._write(
-                "start", format=FORMAT, time=now, players=self.players, metadata=self.metadata, state=state.to_json()
-            )
+            self._write("start", format=FORMAT, time=now, players=players, metadata=metadata, state=state.to_json())
         self.restart_clock()
 
     def spoke(self, state: GameState) -> None:
@@ -83,9 +84,13 @@ class Recorder:
             )
 
     def note(self, key: str, value: Any) -> None:
-        """Add to the metadata of the latest episode, even after it has ended."""
-        self.episode.metadata[key] = value
+        """Add to the metadata of the latest episode, even after it has ended. Each note keeps its place."""
+        if not hasattr(self, "episode"):
+            raise InputError("a note belongs to an episode; call reset() first")
+        ((key, value),) = as_json("a note", {key: value}).items()
+        self.episode.note(key, value)
         self._write("note", metadata={key: value})
+        self.flush()
 
     def ended(self, state: GameState) -> None:
         self.episode.end = state
@@ -111,19 +116,3 @@ def record(
         raise InputError("only the AEC, parallel and single-seat environments can be recorded")
     env.unwrapped.next_watcher = recorder = Recorder(path, players, metadata)
     return recorder
-
-
-def _prepare(path: Path) -> None:
-    """Make sure that `path` is a transcript and that the next line starts cleanly."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with reading(path), path.open("a+b") as file:
-        file.seek(0)
-        last = b""
-        for number, line in enumerate(file):
-            if number == 0 and not line.removeprefix(b"\xef\xbb\xbf").startswith(LINE_START[: len(line)]):
-                raise InputError("it exists and is not a transcript")
-            last = line
-        if last and is_torn(last):
-            file.truncate(file.tell() - len(last))
-        elif last and not last.endswith(b"\n"):
-            file.write(b"\n")

@@ -2,43 +2,29 @@
 
 from __future__ import annotations
 
-import json
 import warnings
-from collections.abc import Iterable
 from typing import Any
 
 from architect_builder.errors import InputError, check_choice, check_format, check_int, check_number, reading
 from architect_builder.evaluation.episode import Episode, Round
+from architect_builder.evaluation.lines import CUT_SHORT, FORMAT, read_lines
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, ROLES, Game, GameState, cells_of
+from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, cells_of
 
-FORMAT = 1
-LINE_START = b'{"type": "'
 FOREVER = 1e12
 TURNS: dict[str, list[str | None]] = {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}
-
-
-def is_torn(line: bytes) -> bool:
-    """Whether this is the start of a line whose writing was cut short."""
-    if line.endswith(b"\n") or not line.startswith(LINE_START[: len(line)]):
-        return False
-    try:
-        json.loads(line)
-    except ValueError:
-        return True
-    return False
 
 
 def read_transcript(path: PathLike) -> list[Episode]:
     """Replay a transcript through the rules. A move that does not replay as it was recorded is an error."""
     replay = _Replay()
-    with reading(path), open(path, "rb") as file:
-        for number, line in enumerate(file, 1):
-            if is_torn(line):
+    with reading(path):
+        for number, line in read_lines(path):
+            if line is CUT_SHORT:
                 warnings.warn(f"{path}: line {number} was cut short, and is left out", stacklevel=2)
-            elif text := line.decode("utf-8-sig").strip():
+            else:
                 with reading(f"line {number}"):
-                    replay.read(json.loads(text))
+                    replay.read(line)
     return list(replay.episodes.values())
 
 
@@ -58,7 +44,8 @@ class _Replay:
             return
         episode = self.episodes[name]
         if kind == "note":
-            episode.metadata.update(line["metadata"])
+            for key, value in line["metadata"].items():
+                episode.note(key, value)
             return
         state, cells = episode.end, episode.end.game.board.cells
         if state.turn not in TURNS[kind]:
@@ -96,37 +83,3 @@ class _Replay:
         state = GameState.from_json(data, self.games.get(key))
         self.games[key] = state.game
         return Episode(state, state, dict(line["players"]), dict(line["metadata"]))
-
-
-def transcript_rows(episodes: Iterable[Episode]) -> list[dict[str, Any]]:
-    """A tidy table: one row for each round, with its episode's facts repeated."""
-    rows = []
-    for number, episode in enumerate(episodes, 1):
-        game, end = episode.start.game, episode.end
-        shared = {
-            "episode": number,
-            "scene": end.scene.name,
-            **{str(role): episode.players.get(role) for role in ROLES},
-        }
-        outcome = {"finished": end.done, "instructions": end.round, "is_success": end.solved, "score": end.score}
-        metadata = {f"metadata_{key}": value for key, value in episode.metadata.items()}
-        for r in episode.rounds:
-            x, y = game.board.xy(r.pointer)
-            said = {
-                "round": r.after.round,
-                "word": r.word,
-                "heard": r.heard,
-                "pointer_x": x,
-                "pointer_y": y,
-                "intent": r.intent,
-            }
-            name = None if r.intent is None else game.architect.library[r.intent].name
-            did = {
-                "cells_placed": r.placed.bit_count(),
-                "as_intended": None if r.target is None else r.target == r.after.built,
-            }
-            times = {"architect_seconds": r.seconds[0], "builder_seconds": r.seconds[1]}
-            rows.append(
-                {**shared, **said, "intent_name": name, **did, "reward": r.reward, **times, **outcome, **metadata}
-            )
-    return rows

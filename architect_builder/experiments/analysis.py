@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,14 @@ from architect_builder.evaluation import (
 )
 from architect_builder.evaluation.language import MOST_COMPARED, topographic_similarity
 from architect_builder.experiments.pictures import draw_cross_play, draw_lexicon, draw_lives
+from architect_builder.experiments.reports import Report
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER
 from architect_builder.pace import Pace, PacePlus
 from architect_builder.pace.history import History
 from architect_builder.render import shape_text
 from architect_builder.runs import Run
+from architect_builder.runs.run import scored_on
 
 MOST_INTERACTIONS = 3000
 
@@ -43,7 +46,7 @@ def life_rows(lives: Sequence[Life]) -> list[dict[str, Any]]:
 
 
 def measure_run(run: Run, episodes: Sequence[Episode], newcomer: bool = True) -> dict[str, Any]:
-    """The measures of its test `episodes`, and those that need the agents.
+    """The measures of its scored `episodes`, and those that need the agents.
 
     The newcomer is a fresh pace-plus builder.
     """
@@ -68,17 +71,21 @@ def measure_run(run: Run, episodes: Sequence[Episode], newcomer: bool = True) ->
     return measures
 
 
-def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> list[dict[str, Any]]:
+def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[Path, list[dict[str, Any]]]:
     """Measure each run or transcript and write its pictures under `out`; with several runs of one game, their cross-
-    play too.
+    play too. Returns the table of measures, with its path.
     """
     runs = {number: Run(source) for number, source in enumerate(sources, 1) if source.is_dir()}
-    rows = []
+    played, rows = [], []
     for number, source in enumerate(sources, 1):
-        run = runs.get(number)
-        episodes = evaluate_run(run, with_frontier=False).episodes if run else read_transcript(source)
-        if not any(episode.rounds for episode in episodes):
+        played.append(
+            evaluate_run(runs[number], with_frontier=False).episodes if number in runs else read_transcript(source)
+        )
+        if not any(episode.rounds for episode in played[-1]):
             raise InputError(f"{source} holds no instruction to analyse")
+    report = Report.claim(out, time.time_ns(), "measures", "cross-play")  # its sources may have changed since any other
+    for number, (source, episodes) in enumerate(zip(sources, played, strict=True), 1):
+        run = runs.get(number)
         rows.append(
             {
                 "number": number,
@@ -87,21 +94,20 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> list[d
             }
         )
         lives = lives_of(run, episodes) if run else entry_lives(episodes)
-        out.mkdir(parents=True, exist_ok=True)
-        draw_lexicon(out / f"{number}-lexicon.png", episodes)
-        draw_lives(out / f"{number}-entries.png", lives)
-        write_csv(out / f"{number}-entries.csv", life_rows(lives))
-    write_csv(out / "measures.csv", rows)
+        draw_lexicon(report / f"{number}-lexicon.png", episodes)
+        draw_lives(report / f"{number}-entries.png", lives)
+        write_csv(report / f"{number}-entries.csv", life_rows(lives))
+    write_csv(report / "measures.csv", rows)
     if len(runs) > 1 and len({(run.task.hash, run.capacity, run.setup.pointer) for run in runs.values()}) == 1:
         write_cross_play(
-            out / "cross-play", list(runs.values()), [f"{number} {run.method_name}" for number, run in runs.items()]
+            report / "cross-play", list(runs.values()), [f"{number} {run.method_name}" for number, run in runs.items()]
         )
-    return rows
+    return report / "measures.csv", rows
 
 
 def write_cross_play(stem: Path, runs: Sequence[Run], names: Sequence[str]) -> list[list[float]]:
     matrix = cross_play(runs)
-    draw_cross_play(stem.with_suffix(".png"), matrix, names)
+    draw_cross_play(stem.with_suffix(".png"), matrix, names, scored_on(runs[0].task))
     write_csv(
         stem.with_suffix(".csv"),
         [{"architect": a, **dict(zip(names, row, strict=True))} for a, row in zip(names, matrix, strict=True)],

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from architect_builder.abstraction.frontier import CAVEAT
 from architect_builder.evaluation import evaluate_run
+from architect_builder.experiments.reports import QUICK, Report
 from architect_builder.experiments.statistics import Estimate, iqm, mean
 from architect_builder.experiments.sweep import Group, Sweep
 from architect_builder.experiments.tables import markdown_table, markdown_text
 from architect_builder.files import write_bytes, write_csv, write_json
+from architect_builder.game import Rules
 from architect_builder.runs import Run
 
 FORMAT = 1
@@ -22,8 +25,11 @@ COLUMNS = {
     "frontier_distance": ("From frontier", ".2f"),
     "parts_recovered": ("Parts recovered", ".2f"),
     "interactions": ("Interactions", ",.0f"),
+    "interactions_to_converge": ("To converge", ",.0f"),
+    "samples_trained": ("Samples trained", ",.0f"),
     "cpu_seconds": ("Core-seconds", ".1f"),
 }
+SCENES = {"test": "test", "train": "training", "novel": "novel", "mixed": "partly training"}
 LIKE_ACCURACY = 0.05  # accuracies that round to the same multiple of this are alike
 
 
@@ -48,9 +54,10 @@ class Result(NamedTuple):
                 "n/a" if estimate is None else f"{estimate:{spec}}" + (f" ({estimate.seeds} seeds)" if partial else "")
             )
 
+        resumed = sum("resumed_at" in summary for summary in self.summaries)
         return [
             self.group.label,
-            str(len(self.summaries)),
+            f"{len(self.summaries)}" + f" ({resumed} resumed)" * bool(resumed),
             *(cell(self.estimates[name], COLUMNS[name][1]) for name in names),
         ]
 
@@ -72,27 +79,43 @@ def track_title(track: dict[str, Any]) -> str:
         not options["pointer"]
     )
     rules += [f"noise {track['training_noise']:g} in training"] * bool(track["training_noise"])
-    task = f"{track['task']} ({track['task_hash'][:6]})"
+    usual = asdict(Rules())
+    rules += [
+        f"{name} {options[name]}"
+        for name in ("reward", "instruction_cost", "max_rounds")
+        if options[name] != usual[name]
+    ]
+    task = f"{track['task']} ({track['task_hash'][:6]}), {SCENES[track['split']]} scenes"
     return f"{task}; given {track['supervision']}; partner: {track['partner']}; {', '.join(rules)}"
 
 
 def ranked(groups: Sequence[Group], means: bool = False, split: str = "test") -> dict[str, list[Result]]:
     """The finished runs by track, and within a track by accuracy and then, at like accuracy, by length."""
-    tracks: dict[str, list[Result]] = {}
+    tracks: list[dict[str, Any]] = []
+    results: list[Result] = []
     for group in groups:
         if summaries := [_summary(run, split) for run in group.runs]:
             estimates = {name: (mean if means else iqm)(summary[name] for summary in summaries) for name in COLUMNS}
-            result = Result(group, summaries[0]["track"], summaries, estimates)
-            tracks.setdefault(json.dumps(result.track, sort_keys=True), []).append(result)
-    return {track_title(results[0].track): sorted(results, key=Result.rank) for results in tracks.values()}
+            results.append(Result(group, summaries[0]["track"], summaries, estimates))
+            tracks += [results[-1].track] * (results[-1].track not in tracks)
+    tables: dict[str, list[Result]] = {}
+    for track in tracks:
+        title = track_title(track) + f"; track {len(tables) + 1}" * (track_title(track) in tables)
+        tables[title] = sorted((result for result in results if result.track == track), key=Result.rank)
+    return tables
 
 
 def write_report(
     sweep: Sweep, name: str, groups: Sequence[Group], means: bool = False, split: str = "test"
-) -> dict[str, list[Result]]:
-    """Write `name`.md, .csv (a row for each run), .json and .png under the sweep's directory."""
+) -> tuple[Path, dict[str, list[Result]]]:
+    """Write `name`.md, .csv (a row for each run), .json and .png under the sweep's directory.
+
+    The name gets a number if it is another benchmark's. Returns that path, without an ending, and the tables.
+    """
     tracks, statistic = ranked(groups, means, split), "means" if means else "interquartile means"
-    text = f"{split.capitalize()} scenes: {statistic} over seeds, with 95% bootstrap intervals. "
+    runs = [[group.label, [str(job.directory.relative_to(sweep.out)) for job in group.jobs]] for group in groups]
+    report = Report.claim(sweep.out, [runs, means, split], name)
+    text = f"{QUICK}\n\n" * sweep.quick + f"{statistic.capitalize()} over seeds, with 95% bootstrap intervals. "
     text += f"Compare methods only within a table. {CAVEAT}\n"
     for title, results in tracks.items():
         text += f"\n**{markdown_text(title)}**\n\n{markdown_table(*table(results))}"
@@ -119,22 +142,24 @@ def write_report(
         }
         for _, r in every
     ]
-    sweep.out.mkdir(parents=True, exist_ok=True)
-    write_bytes(sweep.out / f"{name}.md", text.encode())
-    write_csv(sweep.out / f"{name}.csv", rows)
+    write_bytes(report / f"{name}.md", text.encode())
+    write_csv(report / f"{name}.csv", rows)
     failures = {str(path.relative_to(sweep.out)): error for path, error in sweep.failures.items()}
-    write_json(
-        sweep.out / f"{name}.json", {"format": FORMAT, "statistic": statistic, "results": entries, "failures": failures}
-    )
-    _draw_curves(sweep, name, tracks)
-    return tracks
+    about = {"format": FORMAT, "statistic": statistic, **({"quick": True} if sweep.quick else {})}
+    write_json(report / f"{name}.json", {**about, "results": entries, "failures": failures})
+    _draw_curves(report / f"{name}.png", tracks, QUICK * sweep.quick)
+    return report / name, tracks
 
 
-def _draw_curves(sweep: Sweep, name: str, tracks: dict[str, list[Result]]) -> None:
+def _draw_curves(path: Path, tracks: dict[str, list[Result]], heading: str) -> None:
     from architect_builder.experiments.plotting import figure, on_one_axis, plot_band
 
     logs = {
-        title: {r.group.label: [run.metrics for run in r.group.runs] for r in results}
+        # A curve is always of the scenes that its run was scored on as it trained.
+        track_title({**results[0].track, "split": results[0].group.runs[0].summary["track"]["split"]})
+        + title.removeprefix(track_title(results[0].track)): {
+            r.group.label: [run.metrics for run in r.group.runs] for r in results
+        }
         for title, results in tracks.items()
     }
     logs = {
@@ -142,7 +167,7 @@ def _draw_curves(sweep: Sweep, name: str, tracks: dict[str, list[Result]]) -> No
         for title, by_label in logs.items()
         if (drawn := {k: runs for k, runs in by_label.items() if all(runs)})
     }
-    with figure(sweep.out / f"{name}.png", 2, max(1, len(logs)), (5.5, 3)) as axes:
+    with figure(path, 2, max(1, len(logs)), (5.5, 3), heading) as axes:
         for (title, by_label), accuracy, length in zip(logs.items(), axes[::2], axes[1::2], strict=False):
             for one, metric in ((accuracy, "scene_accuracy"), (length, "instructions")):
                 for label, runs in by_label.items():

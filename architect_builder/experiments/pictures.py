@@ -15,10 +15,9 @@ from architect_builder.game import Task
 from architect_builder.render import draw_entry, word_colour, word_name
 from architect_builder.render.pixels import BLUE, FAINT, GREEN, INK, PAPER, Image
 from architect_builder.runs import Run
-from architect_builder.runs.run import FIRST_TRANSCRIPT
+from architect_builder.runs.run import FIRST_TRANSCRIPT, scored_on
 
 CURVES, LEXICON, FILM = "curves.png", "lexicon.png", "before-after.gif"
-MOST_PICTURES = 200
 
 
 def draw_run(run: Run, evaluation: Evaluation) -> None:
@@ -30,7 +29,7 @@ def draw_run(run: Run, evaluation: Evaluation) -> None:
         "entries": ["library_size", "entries_used"],
     }
     with figure(
-        run.path / CURVES, 3, size=(3.8, 3), title=f"{run.method_name} on {run.task.name}, test scenes"
+        run.path / CURVES, 3, size=(3.8, 3), title=f"{run.method_name} on {run.task.name}, {scored_on(run.task)} scenes"
     ) as all_axes:
         for axes, (title, names) in zip(all_axes, panels.items(), strict=True):
             for name in names:
@@ -56,7 +55,7 @@ def draw_lexicon(path: Path, episodes: Sequence[Episode]) -> None:
     pictures = [
         (f"{word_name(word)} ({word})\nheard {count}", _heat(cells, word)) for word, (count, cells) in effects.items()
     ]
-    gallery(path, pictures[:MOST_PICTURES], "What each word makes the builder add, from the pointer")
+    gallery(path, pictures, "What each word makes the builder add, from the pointer")
 
 
 def _heat(cells: dict[tuple[int, int], float], word: int, scale: int = 12) -> Image:
@@ -75,15 +74,12 @@ def draw_lives(path: Path, lives: Sequence[Life]) -> None:
         (f"{life.proposed}: {life.fate}", draw_entry(life.entry, 12, GREEN if life.fate == "adopted" else FAINT))
         for life in lives
     ]
-    gallery(path, pictures[:MOST_PICTURES], "Each entry, when it was proposed, and its fate")
+    gallery(path, pictures, "Each entry, when it was proposed, and its fate")
 
 
 def draw_shapes(path: Path, task: Task) -> None:
-    shown = task.shapes[:MOST_PICTURES]
-    title = f"{task.name}: {len(task.shapes)} shapes" + (
-        f", the first {len(shown)} shown" if len(shown) < len(task.shapes) else ""
-    )
-    gallery(path, [(shape.name, draw_entry(shape.entry, 12, BLUE)) for shape in shown], title)
+    pictures = [(shape.name, draw_entry(shape.entry, 12, BLUE)) for shape in task.shapes]
+    gallery(path, pictures, f"{task.name}: {len(task.shapes)} shapes")
 
 
 def draw_frontier(path: Path, frontier: Frontier) -> None:
@@ -106,9 +102,9 @@ def draw_frontier(path: Path, frontier: Frontier) -> None:
         axes.legend()
 
 
-def draw_cross_play(path: Path, matrix: Sequence[Sequence[float]], names: Sequence[str]) -> None:
+def draw_cross_play(path: Path, matrix: Sequence[Sequence[float]], names: Sequence[str], scenes: str) -> None:
     side = 2.5 + 0.35 * len(names)
-    with figure(path, size=(side + 0.8, side), title="Cross-play: test scene accuracy") as (axes,):
+    with figure(path, size=(side + 0.8, side), title=f"Cross-play: accuracy on {scenes} scenes") as (axes,):
         image = axes.imshow(np.array(matrix), vmin=0, vmax=1, cmap="cividis")
         axes.set_xticks(range(len(names)), names, rotation=90)
         axes.set_yticks(range(len(names)), names)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import math
-import warnings
+import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,13 +15,17 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
 from architect_builder.experiments.statistics import band
 from architect_builder.files import write_bytes
+from architect_builder.render.fonts import legible
 from architect_builder.render.pixels import HUES, Image
 
 COLOURS = ["#{:02x}{:02x}{:02x}".format(*hue) for hue in HUES[:6]]
+MOST_PICTURES, CAPTION_WIDTH = 200, 14
 STYLE: Any = {
     "text.parse_math": False,  # names stay text, dollar signs and all
     "text.usetex": False,
@@ -38,12 +43,15 @@ def figure(
     path: Path, columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.2, 3.2), title: str = ""
 ) -> Iterator[list[Axes]]:
     """A grid of axes, each `size` inches, saved to `path` afterwards."""
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with matplotlib.rc_context(STYLE):
         sheet = Figure(figsize=(size[0] * columns, size[1] * rows + 0.3 * bool(title)), dpi=120, layout="constrained")
         yield list(sheet.subplots(rows, columns, squeeze=False).flat)
         if title:
             sheet.suptitle(title, fontsize=11)
+        for text in sheet.findobj(Text):
+            if not text.get_text().isascii():
+                shown, font = legible(text.get_text())
+                text.set(text=shown, fontproperties=FontProperties(fname=font, size=text.get_fontsize()))
         data = io.BytesIO()
         sheet.savefig(data, format=path.suffix[1:] or "png")
     write_bytes(path, data.getvalue())
@@ -63,11 +71,19 @@ def on_one_axis(curves: Sequence[tuple[Sequence[float], Sequence[float]]], point
     return x, [np.interp(x, xs, ys) for xs, ys in curves]
 
 
+def _wrapped(caption: str, width: int) -> str:
+    width //= 1 + any(unicodedata.east_asian_width(letter) in "WF" for letter in legible(caption)[0])
+    return "\n".join(textwrap.fill(line, width) for line in legible(caption)[0].splitlines())
+
+
 def gallery(path: Path, pictures: Sequence[tuple[str, Image]], title: str, columns: int = 10) -> None:
     """Captioned pictures in a grid, all at one scale.
 
     They are drawn as one image, which is far quicker than an axes each.
     """
+    if len(pictures) > MOST_PICTURES:
+        title, pictures = f"{title} (the first {MOST_PICTURES} of {len(pictures)})", pictures[:MOST_PICTURES]
+    pictures = [(_wrapped(caption, max(CAPTION_WIDTH, image.shape[1] // 6)), image) for caption, image in pictures]
     columns = max(1, min(columns, len(pictures)))
     rows = max(1, math.ceil(len(pictures) / columns))
     lines = 1 + max((caption.count("\n") for caption, _ in pictures), default=0)

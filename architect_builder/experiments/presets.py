@@ -22,14 +22,17 @@ _WITHOUT = [
     "epsilon=0.1",
 ]
 _NOISY_WITHOUT = ["relative=false", "rehearsals=0", "optimism=0", "alpha=0.5"]
+_PACE = ["pace", "pace-greedy", "pace-primitives", "pace-plus", "dictionary"]
 _SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
 _SYNTHESIS = ["reinforce", "alphazero", "value-iteration", "policy-iteration"]
 
 PRESETS = {
-    "quick": Preset(["pace", "pace-plus", *_SB3, "maskable-ppo:role=builder", "reinforce", "alphazero"], 2, quick=True),
+    "quick": Preset(
+        ["pace", "pace-plus", "dictionary", *_SB3, "maskable-ppo:role=builder", "reinforce", "alphazero"], 2, quick=True
+    ),
     "full": Preset(
         [
-            *("pace", "pace-greedy", "pace-primitives", "pace-plus"),
+            *_PACE,
             *_SB3,
             *(f"maskable-ppo:{option}" for option in ("policy=mlp", "clone_epochs=2", "library=learned", "role=both")),
             *(f"{name}:role=builder" for name in _SB3),
@@ -39,7 +42,7 @@ PRESETS = {
         ],
         5,
     ),
-    "pace": Preset(["pace", "pace-greedy", "pace-primitives", "pace-plus", *(f"pace-plus{g}" for g in _GAMES)], 16),
+    "pace": Preset([*_PACE, *(f"pace-plus{g}" for g in _GAMES), *(f"dictionary{g}" for g in _GAMES[:-1])], 16),
     "games": Preset([f"pace{game}" for game in _GAMES], 16),
     "ablation": Preset(
         [
@@ -49,7 +52,16 @@ PRESETS = {
         16,
     ),
     "unseen": Preset(
-        [f"pace-plus:task=procedural,task_seed={seed}{more}" for more in ("", ",capacity=8") for seed in (1, 2, 3)], 16
+        [
+            f"{name}:task=procedural,task_seed={seed}{more}"
+            for more in ("", ",capacity=8")
+            for seed in (1, 2, 3)
+            for name in ("pace-plus", "dictionary")
+        ],
+        16,
     ),
-    "large": Preset(["pace-plus:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"], 5),
+    "large": Preset(
+        ["pace-plus:task=large", "dictionary:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"],
+        5,
+    ),
 }

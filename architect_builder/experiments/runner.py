@@ -22,19 +22,19 @@ from architect_builder.files import write_bytes
 from architect_builder.runs.run import SUMMARY
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-LOCAL_RAY = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-}  # the second keeps Ray on loopback
 QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
 RETRIES = 2
 
 
 class Job(NamedTuple):
-    """`work(directory)` fills a directory, and writes summary.json last. It must be picklable."""
+    """`work(directory)` fills a directory, and writes summary.json last. It must be picklable.
+
+    With `gpu`, Ray gives it one.
+    """
 
     directory: Path
     work: Callable[[Path], object]
+    gpu: bool = False
 
     @property
     def done(self) -> bool:
@@ -48,20 +48,33 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def check_workers(workers: int | None, ray: str | None) -> None:
+    if workers is not None:
+        check_int("workers", workers, 1)
+    if ray is None:
+        return
+    # Given these addresses, Ray would start a cluster here, which opens ports and queries cloud metadata services.
+    if ((ray == "auto" and os.environ.get("RAY_ADDRESS")) or ray).strip() in ("", "local"):
+        raise InputError("--ray takes the address of a running cluster, not 'local'; to run here, use --workers")
+    if workers is not None:
+        raise InputError("--workers has no effect with --ray, since the cluster decides how many jobs run at once")
+
+
 def run_jobs(jobs: Sequence[Job], *, workers: int | None = None, ray: str | None = None) -> Iterator[Outcome]:
     """Run the jobs that are not yet done. Yields each job as it ends, with its error or None.
 
     Args:
         jobs: The jobs.
-        workers: Local processes, or the cores of a local Ray. By default, one for each core.
-        ray: The address of a Ray cluster, or "local" to start one here. By default Ray is not used.
+        workers: Local processes. By default, one for each core.
+        ray: The address of a running Ray cluster. By default Ray is not used.
     """
-    count = cores() if workers is None else check_int("workers", workers, 1)
+    check_workers(workers, ray)
+    count = workers or cores()
     distinct = list({job.directory: job for job in jobs}.values())
     waiting = [job for job in distinct if not job.done]
     yield from [(job, None) for job in distinct if job not in waiting]
     if waiting:
-        yield from _on_processes(waiting, count) if ray is None else _on_ray(waiting, count, ray)
+        yield from _on_processes(waiting, count) if ray is None else _on_ray(waiting, ray)
 
 
 def _describe(error: BaseException) -> str:
@@ -134,41 +147,30 @@ def _attempt_remotely(work: Callable[[Path], object]) -> str | dict[str, bytes]:
         }
 
 
-def start_local_ray(cpus: int) -> None:
-    """Ray runs its dashboard's process even with the dashboard and usage reporting off, and that process asks cloud
-    metadata services where it is. No option prevents this, so the process is never started.
-    """
+def _on_ray(jobs: list[Job], address: str) -> Iterator[Outcome]:
+    require_extra("ray")
     import ray
 
-    with mock.patch("ray._private.node.Node.start_api_server"):
-        ray.init("local", num_cpus=cpus, include_dashboard=False, _node_ip_address="127.0.0.1", **QUIET)
-
-
-def _on_ray(jobs: list[Job], workers: int, address: str) -> Iterator[Outcome]:
-    require_extra("ray")
-    with mock.patch.dict(os.environ, LOCAL_RAY | ONE_THREAD if address == "local" else {}):
-        import ray
-
-        try:
-            start_local_ray(workers) if address == "local" else ray.init(address, **QUIET)
-        except (ConnectionError, ValueError) as error:
-            raise InputError(f"cannot reach Ray at {address!r}: {_describe(error)}") from None
-        try:
-            remote = ray.remote(num_cpus=1, max_retries=RETRIES, runtime_env={"env_vars": ONE_THREAD})(
-                _attempt_remotely
-            )
-            running = {remote.remote(job.work): job for job in jobs}
-            while running:
-                (reference,), _ = ray.wait(list(running))
-                job = running.pop(reference)
-                try:
-                    result = ray.get(reference)
-                except ray.exceptions.RayError as error:
-                    result = _describe(error)
-                if isinstance(result, dict):
-                    for name in sorted(result, key=SUMMARY.__eq__):
-                        (job.directory / name).parent.mkdir(parents=True, exist_ok=True)
-                        write_bytes(job.directory / name, result[name])
-                yield job, result if isinstance(result, str) else None
-        finally:
-            ray.shutdown()
+    try:
+        ray.init(address, **QUIET)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"cannot reach Ray at {address!r}: {_describe(error)}") from None
+    try:
+        if any(job.gpu for job in jobs) and not ray.cluster_resources().get("GPU"):
+            raise InputError(f"device 'cuda' was asked for, but the Ray cluster at {address!r} has no GPU")
+        remote = ray.remote(num_cpus=1, max_retries=RETRIES, runtime_env={"env_vars": ONE_THREAD})(_attempt_remotely)
+        running = {remote.options(num_gpus=int(job.gpu)).remote(job.work): job for job in jobs}
+        while running:
+            (reference,), _ = ray.wait(list(running))
+            job = running.pop(reference)
+            try:
+                result = ray.get(reference)
+            except ray.exceptions.RayError as error:
+                result = _describe(error)
+            if isinstance(result, dict):
+                for name in sorted(result, key=SUMMARY.__eq__):
+                    (job.directory / name).parent.mkdir(parents=True, exist_ok=True)
+                    write_bytes(job.directory / name, result[name])
+            yield job, result if isinstance(result, str) else None
+    finally:
+        ray.shutdown()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,10 @@ from architect_builder.errors import InputError, check_int, reading
 from architect_builder.evaluation import play_study, read_transcript, study_rows
 from architect_builder.evaluation.protocol import HUMANS
 from architect_builder.experiments.plotting import figure, plot_band
+from architect_builder.experiments.reports import Report
 from architect_builder.experiments.runner import Job
 from architect_builder.experiments.statistics import mean
-from architect_builder.experiments.sweep import Sweep
+from architect_builder.experiments.sweep import Sweep, wants_gpu
 from architect_builder.experiments.tables import markdown_table
 from architect_builder.files import write_bytes, write_csv, write_json
 from architect_builder.game import load_task
@@ -24,6 +24,7 @@ from architect_builder.runs.run import FORMAT, SUMMARY
 TRIALS = "study.jsonl"
 MEASURES = {"instructions": "Instructions", "score": "Score", "whole_towers": "Whole-tower share"}
 UNITS = "Words, messages and instructions are different units: compare their decline, not their size."
+SCHEDULE = ("steps", "epochs", "final_epochs", "scenes_per_epoch", "programs")
 Pairs = list[list[dict[str, Any]]]
 
 
@@ -37,10 +38,10 @@ def _play(method: Pace, seed: int, directory: Path) -> None:
 
 def run_study(
     sweep: Sweep, variants: Sequence[str], seeds: int, transcripts: Sequence[Path] = ()
-) -> tuple[list[str], list[list[str]]]:
+) -> tuple[Path, list[str], list[list[str]]]:
     """Play the study with PACE variants, add people's `transcripts`, and write study.md, .csv and .png.
 
-    Returns the table.
+    Returns their path, without an ending, and the table.
     """
     players: dict[str, Pairs] = {"transcripts": [_rows_of(path) for path in transcripts]} if transcripts else {}
     jobs = {}
@@ -48,9 +49,12 @@ def run_study(
         name, method, setup = sweep.settings(variant, "towers")
         if not isinstance(method, Pace) or setup != type(setup)(task="towers"):
             raise InputError(f"{variant!r} cannot play the study, which takes only PACE methods, and no game options")
-        folder = sweep.directory(f"study-{name}", [name, asdict(method)])
+        method.check_setup(setup, load_task("towers"))
+        method.refuse_idle("in the study, which has a schedule of its own", *SCHEDULE)
+        folder = sweep.directory(f"study-{name}", method, name)
         jobs[variant] = [
-            Job(folder / f"seed{seed}", partial(_play, method, seed)) for seed in range(check_int("seeds", seeds, 1))
+            Job(folder / f"seed{seed}", partial(_play, method, seed), wants_gpu(method))
+            for seed in range(check_int("seeds", seeds, 1))
         ]
     sweep.run([job for group in jobs.values() for job in group])
     players |= {
@@ -68,9 +72,9 @@ def run_study(
             table.append(
                 [f"{label}, {len(pairs)} pairs", title, *("n/a" if e is None else f"{e:.2f}" for e in estimates)]
             )
-    sweep.out.mkdir(parents=True, exist_ok=True)
+    report = Report.claim(sweep.out, players, "study")
     write_bytes(
-        sweep.out / "study.md",
+        report / "study.md",
         f"Means, with 95% bootstrap intervals. {UNITS}\n\n{markdown_table(header, table)}".encode(),
     )
     tidy = [
@@ -79,9 +83,9 @@ def run_study(
         for i, rows in enumerate(pairs)
         for row in rows
     ]
-    write_csv(sweep.out / "study.csv", tidy)
-    _draw(sweep.out / "study.png", players)
-    return header, table
+    write_csv(report / "study.csv", tidy)
+    _draw(report / "study.png", players)
+    return report / "study", header, table
 
 
 def _rows_of(path: Path) -> list[dict[str, Any]]:

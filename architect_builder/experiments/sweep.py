@@ -5,16 +5,20 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from architect_builder.errors import InputError, check_int, require_extra
-from architect_builder.experiments.runner import Job, run_jobs
+from architect_builder.errors import InputError, check_int, reading, require_extra
+from architect_builder.experiments.reports import digest
+from architect_builder.experiments.runner import Job, check_workers, run_jobs
 from architect_builder.experiments.training import split_options, train_job
+from architect_builder.game import Task
 from architect_builder.runs import Method, Run, Setup, find_method
+from architect_builder.runs.run import WEIGHTS
 
 Progress = Callable[[int, int, Job, str | None], None]
 
@@ -36,11 +40,32 @@ def parse_variant(text: str) -> tuple[str, dict[str, Any]]:
     return name.strip(), options
 
 
+@cache
+def code_of(method: type[Method]) -> str:
+    """A digest of the source of the packages that define `method`, this one among them."""
+    found = hashlib.sha256()
+    for name in sorted({base.__module__.partition(".")[0] for base in method.__mro__} - sys.stdlib_module_names):
+        module = sys.modules[name]
+        files = [path for folder in getattr(module, "__path__", ()) for path in sorted(Path(folder).rglob("*.py"))]
+        for path in files or [Path(str(module.__file__))]:
+            found.update(path.read_bytes())
+    return found.hexdigest()
+
+
+def wants_gpu(method: Method) -> bool:
+    return str(asdict(method).get("device")).startswith("cuda")
+
+
+def training_job(directory: Path, name: str, method: Method, setup: Setup, task: Task, **options: Any) -> Job:
+    return Job(directory, partial(train_job, name, method, setup, task, **options), wants_gpu(method))
+
+
 @dataclass
 class Group:
     """One variant of a method on one task, over seeds."""
 
     label: str
+    task: Task
     jobs: list[Job]
 
     @property
@@ -51,7 +76,7 @@ class Group:
 
 @dataclass
 class Sweep:
-    """Runs jobs under `out`. A run's directory is named by its settings, so sweeps with one `out` share their runs.
+    """Runs jobs under `out`. A run's directory is named by its settings and code, so sweeps with one `out` share runs.
 
     Attributes:
         quick: Use each method's quick settings.
@@ -65,9 +90,16 @@ class Sweep:
     progress: Progress | None = None
     failures: dict[Path, str] = field(default_factory=dict)
 
-    def directory(self, stem: str, settings: object) -> Path:
-        digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
-        return self.out / "runs" / f"{re.sub(r'[^A-Za-z0-9-]+', '_', stem)[:80]}-{digest}"
+    def __post_init__(self) -> None:
+        check_workers(self.workers, self.ray)
+
+    def directory(self, stem: str, method: Method, settings: object = None) -> Path:
+        """Where the runs of `method` go. The name covers its options and code, and any run that an option names."""
+        options = asdict(method)
+        weights = [Path(value, WEIGHTS) for value in options.values() if isinstance(value, str)]
+        sources = [hashlib.sha256(path.read_bytes()).hexdigest() for path in weights if path.is_file()]
+        name = digest([options, settings, self.quick, code_of(type(method)), sources])
+        return self.out / "runs" / f"{re.sub(r'[^A-Za-z0-9-]+', '_', stem)[:80]}-{name}"
 
     def settings(self, variant: str, task: str = "letters") -> tuple[str, Method, Setup]:
         name, options = parse_variant(variant)
@@ -76,19 +108,21 @@ class Sweep:
         method, setup = split_options(
             name, {"task": task, **(find_method(name).quick if self.quick else {}), **options}
         )
-        if method.extra and self.ray in (None, "local"):
+        if method.extra and self.ray is None:
             require_extra(method.extra)
         return name, method, setup
 
     def group(self, variant: str, seeds: int, task: str = "letters") -> Group:
         name, method, setup = self.settings(variant, task)
         loaded = setup.load_task()
-        folder = self.directory(f"{name}-{loaded.name}", [name, asdict(method), asdict(setup), loaded.hash])
-        work = [
-            partial(train_job, name, method, replace(setup, seed=seed), loaded)
+        if self.ray is None:  # a cluster's nodes have files of their own
+            method.check_setup(setup, loaded)
+        folder = self.directory(f"{name}-{loaded.name}", method, [name, asdict(setup), loaded.hash])
+        jobs = [
+            training_job(folder / f"seed{seed}", name, method, replace(setup, seed=seed), loaded, quick=self.quick)
             for seed in range(check_int("seeds", seeds, 1))
         ]
-        return Group(variant, [Job(folder / f"seed{seed}", one) for seed, one in enumerate(work)])
+        return Group(variant, loaded, jobs)
 
     def run(self, jobs: Sequence[Job]) -> None:
         total = len({job.directory for job in jobs})
@@ -98,7 +132,18 @@ class Sweep:
             if self.progress:
                 self.progress(count, total, job, error)
 
-    def train(self, variants: Iterable[str], seeds: int, tasks: Sequence[str] = ("letters",)) -> list[Group]:
-        groups = [self.group(variant, seeds, task) for variant in variants for task in tasks]
+    def train(
+        self, variants: Iterable[str], seeds: int, tasks: Sequence[str] | None = None, split: str = "test"
+    ) -> list[Group]:
+        """Train each variant on each of `tasks`, or else on its own. Bad input is refused before any run."""
+        groups = []
+        for variant in variants:
+            own = parse_variant(variant)[1].get("task")
+            if own is not None and tasks and list(tasks) != [own]:
+                raise InputError(f"{variant!r} names its own task, so --tasks would have no effect on it")
+            groups += [self.group(variant, seeds, task) for task in tasks or ["letters"]]
+        for group in groups:
+            with reading(f"task {group.task.name!r}"):
+                group.task.split(split)
         self.run([job for group in groups for job in group.jobs])
         return groups

@@ -5,21 +5,20 @@ from __future__ import annotations
 import importlib.util
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from architect_builder.agents import Agent
-from architect_builder.errors import InputError, check_choice, require_extra
+from architect_builder.agents import Agent, copy_of
+from architect_builder.errors import InputError, check_choice, plain, require_extra
 from architect_builder.evaluation import evaluate_run
 from architect_builder.files import PathLike, write_json
-from architect_builder.game import Task
+from architect_builder.game import TASKS, Task
 from architect_builder.runs import Method, Run, Setup, Training, find_method
-from architect_builder.runs.run import FIRST_TRANSCRIPT, LIBRARY, SUMMARY, TRANSCRIPT
-from architect_builder.runs.training import Row, claim
-
-CURVES = ("instructions", "scene_accuracy", "instruction_accuracy", "score", "library_size", "entries_used")
+from architect_builder.runs.run import CONFIG, FIRST_TRANSCRIPT, LIBRARY, SUMMARY, TRANSCRIPT, WEIGHTS
+from architect_builder.runs.training import CURVES, Row, claim
 
 
 def split_options(name: str, options: dict[str, Any]) -> tuple[Method, Setup]:
@@ -27,10 +26,15 @@ def split_options(name: str, options: dict[str, Any]) -> tuple[Method, Setup]:
     method, shared = find_method(name), [field.name for field in fields(Setup)]
     for option in options:
         check_choice("option", option, [*shared, *(field.name for field in fields(method))])
-    given: dict[str, Any] = {key: str(value) if isinstance(value, Path) else value for key, value in options.items()}
-    return method(**{k: v for k, v in given.items() if k not in shared}), Setup(
-        **{k: v for k, v in given.items() if k in shared}
-    )
+    given = plain(options)
+    own = {k: v for k, v in given.items() if k not in shared}
+    return method(**own), Setup(**{k: v for k, v in given.items() if k in shared})
+
+
+def asked_task(setup: Setup, out: Path) -> Task | None:
+    """The task that `setup` names. None if its file is gone and `out` holds a run, which stores its own."""
+    gone = (out / CONFIG).exists() and setup.task not in TASKS and not Path(setup.task).exists()
+    return None if gone else setup.load_task()
 
 
 def train(method: str, out: PathLike, *, resume: bool = False, pictures: bool = True, **options: Any) -> Run:
@@ -43,8 +47,9 @@ def train(method: str, out: PathLike, *, resume: bool = False, pictures: bool = 
         pictures: Whether to write plots, the GIF and TensorBoard logs.
         options: The game's options (`task`, `seed`, `capacity`, `noise` and so on) and the method's.
     """
-    task = options["task"] if isinstance(options.get("task"), Task) else None
-    settings, setup = split_options(method, {**options, "task": task.name} if task else options)
+    base = options["task"] if isinstance(options.get("task"), Task) else None
+    settings, setup = split_options(method, {**options, "task": base.name} if base else options)
+    task = setup.load_task(base) if base else asked_task(setup, Path(out))
     return run_training(method, settings, setup, Path(out), task=task, resume=resume, pictures=pictures)
 
 
@@ -57,16 +62,17 @@ def run_training(
     task: Task | None = None,
     resume: bool = False,
     pictures: bool = True,
+    quick: bool = False,
     listener: Callable[[Row], None] | None = None,
 ) -> Run:
     if method.extra:
         require_extra(method.extra)
-    with claim(out, name, method, setup, task, resume):
-        if Run(out).finished:
-            return Run(out)
-        training = Training(out, _judge)
-        training.listeners += [listener] if listener else []
-        with _tensorboard(training) if pictures and importlib.util.find_spec("tensorboard") else nullcontext():
+    with claim(out, name, method, setup, task, resume, quick):
+        if (run := Run(out)).finished:
+            return run
+        out, logging = run.path, pictures and importlib.util.find_spec("tensorboard")
+        with _tensorboard(run) if logging else nullcontext() as log:
+            training = Training(out, partial(_judge, run), [one for one in (listener, log) if one])
             try:
                 method.train(training)
             except InputError:
@@ -86,36 +92,40 @@ def run_training(
     return Run(out)
 
 
-def train_job(name: str, method: Method, setup: Setup, task: Task, directory: Path, pictures: bool = False) -> None:
-    run_training(name, method, setup, directory, task=task, resume=True, pictures=pictures)
+def train_job(
+    name: str, method: Method, setup: Setup, task: Task, directory: Path, pictures: bool = False, quick: bool = False
+) -> None:
+    run_training(name, method, setup, directory, task=task, resume=True, pictures=pictures, quick=quick)
 
 
-def _judge(run: Training, architect: Agent, builder: Agent) -> Row:
-    first = None if run.totals["reports"] else run.path / FIRST_TRANSCRIPT
-    if first:
-        first.unlink(missing_ok=True)
-    evaluation = evaluate_run(run, architect=architect, builder=builder, transcript=first, with_frontier=False)
+def _judge(run: Run, architect: Agent, builder: Agent, first: bool) -> Row:
+    """Copies play, so that an agent which remembers what it is shown takes no test scene back into training."""
+    with suppress(InputError):  # one that cannot be copied plays itself
+        architect, builder = copy_of(architect), copy_of(builder)
+    transcript = run.path / FIRST_TRANSCRIPT if first else None
+    if transcript:
+        transcript.unlink(missing_ok=True)
+    evaluation = evaluate_run(run, architect=architect, builder=builder, transcript=transcript, with_frontier=False)
     return {name: getattr(evaluation, name) for name in CURVES}
 
 
 @contextmanager
-def _tensorboard(run: Training) -> Iterator[None]:
+def _tensorboard(run: Run) -> Iterator[Callable[[Row], None]]:
     """Mirror the metrics log. A resumed run rewrites it, so that no step appears twice."""
     from tensorboard.summary import Writer
 
     shutil.rmtree(run.path / "tensorboard", ignore_errors=True)
-    writer = Writer(str(run.path / "tensorboard"))
+    writer, scores = Writer(str(run.path / "tensorboard")), "test" if run.task.holds_out else "train"
 
     def log(row: Row) -> None:
         for name, value in row.items():
             if value is not None and name not in ("format", "reports", "interactions"):
-                writer.add_scalar(f"test/{name}" if name in CURVES else f"train/{name}", value, row["interactions"])
+                writer.add_scalar(f"{scores if name in CURVES else 'train'}/{name}", value, row["interactions"])
         writer.flush()
 
-    for row in run.earlier_metrics:
-        log(row)
-    run.listeners.append(log)
     try:
-        yield
+        for row in run.metrics if (run.path / WEIGHTS).exists() else ():
+            log(row)
+        yield log
     finally:
         writer.close()

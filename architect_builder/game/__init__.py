@@ -8,8 +8,9 @@ from architect_builder.game.moves import Moves, moves_for
 from architect_builder.game.observation import Layout
 from architect_builder.game.rules import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, Role, Rules
 from architect_builder.game.scene import Scene, Shape
+from architect_builder.game.split import Split
 from architect_builder.game.state import GameState, View
-from architect_builder.game.task import Split, Task
+from architect_builder.game.task import Task
 
 __all__ = [
     "ARCHITECT", "BUILDER", "ENV_ID", "HORIZONTAL", "ROLES", "TASKS", "VERTICAL", "Block", "Board", "Entry", "Game",

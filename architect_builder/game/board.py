@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from architect_builder.errors import check_choice, check_int
+from architect_builder.errors import check_int, check_switch
 from architect_builder.game.blocks import Block
 from architect_builder.game.limits import MAX_SIDE
 
@@ -59,7 +59,7 @@ class Board:
     def __post_init__(self) -> None:
         object.__setattr__(self, "width", check_int("width", self.width, 1, MAX_SIDE))
         object.__setattr__(self, "height", check_int("height", self.height, 1, MAX_SIDE))
-        check_choice("support", self.support, (True, False))
+        object.__setattr__(self, "support", check_switch("support", self.support))
 
     @property
     def cells(self) -> int:

@@ -6,8 +6,9 @@ import os
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from architect_builder.errors import InputError, check_int, unknown
+from architect_builder.errors import InputError, check_int, reading, unknown
 from architect_builder.files import PathLike
 from architect_builder.game.board import Board
 from architect_builder.game.generated import generate
@@ -22,7 +23,7 @@ SMALLEST = Board(9, 9)
 
 
 def load_task(
-    task: str | PathLike | Task = "letters",
+    task: str | PathLike | Task | dict[str, Any] = "letters",
     *,
     width: int | None = None,
     height: int | None = None,
@@ -32,7 +33,7 @@ def load_task(
     """A built-in task, or one made of the shapes in a file.
 
     Args:
-        task: "letters", "towers", "procedural", "large", the path of a shape file, or a `Task`.
+        task: "letters", "towers", "procedural", "large", the path of a shape file, or a `Task` or its JSON form.
         width: By default the task's own, or as much more as its scenes need.
         height: Likewise.
         shapes_per_scene: By default the task's own; 2 for a file.
@@ -44,6 +45,9 @@ def load_task(
         shapes_per_scene = check_int("shapes_per_scene", shapes_per_scene, 1, MAX_SHAPES_PER_SCENE)
     if isinstance(task, Task):
         base = task
+    elif isinstance(task, dict):
+        with reading("the task"):
+            base = Task.from_json(task)
     elif isinstance(task, str) and task in TASKS:
         base = _built_in(task, int(task_seed))
     elif isinstance(task, str | os.PathLike) and os.path.exists(task):
@@ -56,7 +60,8 @@ def load_task(
     count = shapes_per_scene or base.shapes_per_scene
     board = _board(base.board, base.shapes + base.novel, count, base.columns)
     board = Board(board.width if width is None else width, board.height if height is None else height, board.support)
-    return replace(base, board=board, shapes_per_scene=count)
+    held_out = base.held_out if count == base.shapes_per_scene else None
+    return replace(base, board=board, shapes_per_scene=count, held_out=held_out)
 
 
 def _board(least: Board, shapes: tuple[Shape, ...], count: int, columns: tuple[int, ...] | None) -> Board:

@@ -45,6 +45,9 @@ class Library:
             if slots.setdefault(entry, slot) != slot:
                 raise InputError(f"slots {slots[entry]} and {slot} of the library cover the same cells")
 
+    def __deepcopy__(self, memo: object) -> Library:
+        return self
+
     def __len__(self) -> int:
         return len(self.entries)
 
@@ -57,6 +60,10 @@ class Library:
     @property
     def is_full(self) -> bool:
         return len(self.entries) == self.capacity
+
+    def extends(self, other: Library) -> bool:
+        """Whether it has each of the other's entries, in the same slot."""
+        return self.entries[: len(other)] == other.entries
 
     def add(self, *entries: Entry) -> Library:
         """A library with `entries` in the next free slots."""

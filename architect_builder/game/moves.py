@@ -85,6 +85,9 @@ class Moves:
     def __reduce__(self) -> tuple[Any, ...]:
         return moves_for, (self.board, self.library)
 
+    def __deepcopy__(self, memo: object) -> Moves:
+        return self
+
     def _join(self, anchors: list[int]) -> int:
         return sum(bits << slot * self.cells for slot, bits in enumerate(anchors))
 
@@ -154,7 +157,7 @@ class Moves:
 
     def accepts(self, built: int, action: int) -> bool:
         if self.layers:
-            return bool(self.legal(built) >> action & 1)
+            return bool(self.legal(built) >> int(action) & 1)
         stamp = self.stamps[action]
         return stamp != 0 and not stamp & built
 

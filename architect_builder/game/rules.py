@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any, Final, Literal, NamedTuple
 
-from architect_builder.errors import InputError, check_choice, check_int, check_number
+from architect_builder.errors import InputError, check_choice, check_int, check_number, check_switch
 from architect_builder.game.board import Board
 from architect_builder.game.library import Library
 from architect_builder.game.limits import MAX_ROUNDS
@@ -33,7 +33,7 @@ class Rules:
     def __post_init__(self) -> None:
         check_choice("vocabulary", self.vocabulary, ("library", "free"))
         check_choice("builder_actions", self.builder_actions, ("library", "cells"))
-        check_choice("pointer", self.pointer, (True, False))
+        object.__setattr__(self, "pointer", check_switch("pointer", self.pointer))
         check_choice("reward", self.reward, ("dense", "sparse"))
         object.__setattr__(self, "noise", check_number("noise", self.noise, 0, 1))
         object.__setattr__(self, "instruction_cost", check_number("instruction_cost", self.instruction_cost, 0, 1000))

@@ -32,7 +32,7 @@ class Shape:
                 "a shape needs a name, and '+' cannot be in it because it joins the shapes in a scene's name"
             )
         check_int("a shape's number of blocks", len(self.blocks), 1, MAX_SHAPE_BLOCKS)
-        check_int("a shape's indent", self.indent, 0)
+        object.__setattr__(self, "indent", check_int("a shape's indent", self.indent, 0))
         blocks = Entry(self.blocks).blocks
         left = min(block.x for block in blocks)
         object.__setattr__(self, "name", unicodedata.normalize("NFC", self.name))

@@ -20,7 +20,18 @@ Cell = tuple[int, int]
 class _Drawing:
     name: str
     line: int
+    indent: str = ""
     rows: list[tuple[int, str]] = field(default_factory=list)
+
+    def add(self, number: int, raw: str) -> None:
+        row, indent = raw.strip(), raw[: len(raw) - len(raw.lstrip())]
+        if not row.strip("."):
+            pass  # it has no cell to misplace
+        elif not any(earlier.strip(".") for _, earlier in self.rows):
+            self.indent = indent
+        elif indent != self.indent:
+            raise self.error("this row is indented unlike the rows above it; write '.' for an empty cell", number)
+        self.rows.append((number, row))
 
     def error(self, cause: object, line: int | None = None) -> InputError:
         return InputError(f"line {line or self.line}, shape {self.name[:100]!r}: {cause}")
@@ -51,7 +62,7 @@ def parse_shapes(text: str) -> tuple[Shape, ...]:
         elif len(line) > MAX_SIDE or len(current.rows) == MAX_SIDE:
             raise current.error(f"larger than the limit of {MAX_SIDE} x {MAX_SIDE} cells", number)
         else:
-            current.rows.append((number, line))
+            current.add(number, raw)
     if not drawings:
         raise InputError("the file holds no shape; start each one with its name in brackets, as in [L]")
     return tuple(map(_shape, drawings.values()))

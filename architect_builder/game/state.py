@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import index
 from typing import Any, NamedTuple
 
 from architect_builder.errors import check_choice, check_format, check_int
@@ -95,9 +96,9 @@ class GameState(NamedTuple):
     def speak(self, action: int, misheard: int | None = None) -> GameState:
         """The architect says word `action // cells` and points at `action % cells`. Noise may deliver `misheard`."""
         game, scene, max_rounds, built, used, _, _, _ = self
-        heard = None
+        action, heard = index(action), None
         if game.rules.vocabulary == "free" or game.architect.accepts(built, action):
-            heard = action // game.architect.cells if misheard is None else misheard
+            heard = action // game.architect.cells if misheard is None else index(misheard)
         return _new(GameState, (game, scene, max_rounds, built, used, BUILDER, action, heard))
 
     def build(self, action: int) -> tuple[GameState, float]:
@@ -106,6 +107,7 @@ class GameState(NamedTuple):
         `action` is `slot * cells + cell` or, with `builder_actions="cells"`, the bitboard of the whole next grid.
         """
         (rules, _, moves), _, _, built, _, _, sent, heard = self
+        action = index(action)
         if heard is None or sent is None:
             pass
         elif rules.builder_actions == "cells":
@@ -116,7 +118,7 @@ class GameState(NamedTuple):
 
     def play(self, action: int) -> tuple[GameState, float]:
         """A whole round in which the architect's entry is laid just where it points, if it is legal there."""
-        moves, built = self.game.architect, self.built
+        moves, built, action = self.game.architect, self.built, index(action)
         return self._end_round(built | moves.stamps[action] if moves.accepts(built, action) else built)
 
     def _end_round(self, built: int) -> tuple[GameState, float]:

@@ -1,25 +1,25 @@
-"""A task, and its splits."""
+"""A task: a board, its shapes, and its scenes."""
 
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, overload
+from typing import Any
 
 from architect_builder.errors import InputError, check_choice, check_format, check_int, check_name, unknown
 from architect_builder.game.blocks import Entry
 from architect_builder.game.board import Board
 from architect_builder.game.limits import MAX_CAPACITY, MAX_SHAPES, MAX_SHAPES_PER_SCENE
 from architect_builder.game.scene import Scene, Shape
+from architect_builder.game.split import HeldOut, Split, TrainingRows, rotations
 
-FORMAT = 1
-TEST_OFFSET = 7
-KEPT_SCENES = 2_500  # a split no larger than this keeps the scenes that it has made
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,12 @@ class Task:
 
     Attributes:
         capacity: The library capacity that the task is played with unless another is asked for.
-        columns: Fixed starting columns, as in the human study. Its scenes pair different shapes and are all in both
-            splits. Without them, each shape starts after one empty column.
+        columns: Fixed starting columns, as in the human study. Its scenes pair different shapes, and none is held
+            out. Without them, each shape starts after one empty column.
         novel: Shapes that only `split="novel"` shows.
         parts: The hidden parts that generated shapes were composed from. Agents are never given them.
+        held_out: The test scenes, where they are not those of the usual rule.
+        sealed: Whether it refuses every scene but the training ones, as the task that a method is handed does.
     """
 
     name: str
@@ -42,12 +44,16 @@ class Task:
     columns: tuple[int, ...] | None = None
     novel: tuple[Shape, ...] = ()
     parts: tuple[Entry, ...] = ()
+    held_out: HeldOut | None = None
+    sealed: bool = False
 
     def __post_init__(self) -> None:
         check_name("a task's name", self.name)
         check_int("the number of shapes", len(self.shapes), 1, MAX_SHAPES)
-        check_int("shapes_per_scene", self.shapes_per_scene, 1, MAX_SHAPES_PER_SCENE)
-        check_int("capacity", self.capacity, 2, MAX_CAPACITY)
+        for name, low, high in (("shapes_per_scene", 1, MAX_SHAPES_PER_SCENE), ("capacity", 2, MAX_CAPACITY)):
+            object.__setattr__(self, name, check_int(name, getattr(self, name), low, high))
+        if self.held_out is not None:
+            self.held_out.check(len(self.shapes), self.shapes_per_scene)
         shapes = self.shapes + self.novel
         if len(self._by_name) < len(shapes):
             raise InputError(f"two shapes are named {Counter(shape.name for shape in shapes).most_common(1)[0][0]!r}")
@@ -66,15 +72,64 @@ class Task:
     def _bits(self) -> dict[str, int]:
         return {name: self.board.bits(shape.blocks) for name, shape in self._by_name.items()}
 
-    @property
+    def __deepcopy__(self, memo: object) -> Task:
+        return self
+
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        if self.columns:
+            return HeldOut()
+        return HeldOut.usual(self.shapes, self.shapes_per_scene) if self.held_out is None else self.held_out
+
+    @cached_property
+    def _training_rows(self) -> TrainingRows:
+        return TrainingRows(self.board, self.shapes, self.shapes_per_scene, self._held_out)
+
+    @cached_property
+    def _format_1_split(self) -> HeldOut:
+        """Format 1 stored no split. It told scenes apart by their shapes, and held out no lone shape."""
+        if self.columns or len(self.shapes) == 1 or self.shapes_per_scene == 1:
+            return HeldOut()
+        by_shapes = HeldOut(rotations(range(len(self.shapes)), self.shapes_per_scene), "shapes")
+        return HeldOut(by_shapes.scenes) if replace(self, held_out=by_shapes, sealed=False).holds_out else by_shapes
+
+    @cached_property
     def holds_out(self) -> bool:
-        """Whether the test scenes are absent from training. They cannot be with one shape, or one shape a scene."""
-        return not self.columns and len(self.shapes) > 1 and self.shapes_per_scene > 1
+        """Whether there are test scenes, none of which has the cells of a training scene."""
+        rows, by = self._held_out
+        test = Split(self.compose, self.shapes, rows)
+        return bool(rows) and (by == "cells" or not any(self._training_rows.draws(scene.goal) for scene in test))
+
+    def trains_on(self, scene: Scene) -> bool:
+        """Whether a training scene has just the cells of `scene`, which may be another task's."""
+        if not self.board.holds(blocks := scene.blocks):
+            return False
+        goal = self.board.bits(blocks)
+        if self.columns:
+            return any(own.goal == goal for own in self.split("train"))
+        return self._training_rows.draws(goal)
+
+    @cached_property
+    def training_shapes(self) -> dict[Shape, int]:
+        """The shapes that training scenes show, and how often."""
+        if self.columns:
+            return dict.fromkeys(self.shapes, 2 * len(self.shapes) - 2)
+        counts = zip(self.shapes, self._training_rows.occurrences(), strict=True)
+        return {shape: count for shape, count in counts if count}
+
+    def for_training(self) -> Task:
+        """The task with only its training scenes, and without its hidden parts."""
+        shapes = self.shapes if self.shapes_per_scene > 1 else tuple(self.training_shapes)
+        held_out = self.held_out if self.shapes_per_scene > 1 else HeldOut()
+        sealed = bool(self._held_out.scenes or self.novel)
+        return replace(self, shapes=shapes, novel=(), parts=(), held_out=held_out, sealed=sealed)
 
     @cached_property
     def hash(self) -> str:
         """Identifies the board, shapes and splits, whatever the task or its file is called."""
         content = {key: value for key, value in self.to_json().items() if key not in ("format", "name", "capacity")}
+        if self._held_out == self._format_1_split:  # so the same scenes have the same hash in either format
+            del content["held_out"]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
     def compose(self, shapes: Iterable[Shape]) -> Scene:
@@ -91,7 +146,7 @@ class Task:
         """The scene with this name, such as "L+C"."""
         names = unicodedata.normalize("NFC", str(name)).split("+")
         if len(names) != self.shapes_per_scene or not isinstance(name, str):
-            example = self.split("test")[0].name
+            example = self.split("train" if self.sealed else "test")[0].name
             shapes = unknown("scene", name, self._by_name)
             raise InputError(f"{shapes}, {self.shapes_per_scene} of them joined by '+', as in {example!r}")
         for part in names:
@@ -99,17 +154,29 @@ class Task:
                 raise InputError(f"scene {name!r}: {unknown('shape', part, self._by_name)}")
         shapes_named = [self._by_name[part.strip()] for part in names]
         if self.columns and shapes_named[0] is shapes_named[1]:
-            raise unknown("scene", name, [scene.name for scene in self.split("test")])
-        return self.compose(shapes_named)
+            raise unknown("scene", name, [scene.name for scene in self.split("train")])
+        scene = self.compose(shapes_named)
+        if self.sealed and not self.trains_on(scene):
+            raise _withheld(f"the scene {name!r}")
+        return scene
 
     def split(self, split: str | Sequence[str]) -> Sequence[Scene]:
-        """The scenes of "train", "test" or "novel", or those with the given names."""
-        if isinstance(split, str) or not isinstance(split, Iterable):
-            check_choice("split", split, ("train", "test", "novel") if self.novel else ("train", "test"))
-            return Split(self, split)
-        if not (scenes := [self.scene(name) for name in split]):
-            raise InputError("a list of scenes needs at least one name")
-        return scenes
+        """The scenes of "train", "test" or "novel", or those with the given names.
+
+        Where nothing is held out, "test" gives the training scenes.
+        """
+        if isinstance(split, Iterable) and not isinstance(split, str):
+            if not (scenes := [self.scene(name) for name in split]):
+                raise InputError("a list of scenes needs at least one name")
+            return scenes
+        if self.sealed and split in ("test", "novel"):
+            raise _withheld(f"the {split} split")
+        check_choice("split", split, ("train", "test", "novel") if self.novel else ("train", "test"))
+        if split == "novel":
+            return Split(self.compose, self.novel, rotations(range(len(self.novel)), self.shapes_per_scene))
+        if self.columns:
+            return Split(self.compose, self.shapes, list(itertools.permutations(range(len(self.shapes)), 2)))
+        return Split(self.compose, self.shapes, (split == "test" and self._held_out.scenes) or self._training_rows)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -122,6 +189,7 @@ class Task:
             "columns": self.columns and list(self.columns),
             "novel": [shape.to_json() for shape in self.novel],
             "parts": [part.to_json() for part in self.parts],
+            "held_out": self._held_out.to_json(),
         }
 
     @classmethod
@@ -129,7 +197,7 @@ class Task:
         check_format(data, FORMAT)
         shapes, novel = (tuple(map(Shape.from_json, data[key])) for key in ("shapes", "novel"))
         columns, parts = data["columns"] and tuple(data["columns"]), tuple(map(Entry.from_json, data["parts"]))
-        return cls(
+        task = cls(
             data["name"],
             Board(**data["board"]),
             shapes,
@@ -139,6 +207,12 @@ class Task:
             novel,
             parts,
         )
+        held_out = task._format_1_split if data["format"] == 1 else HeldOut.from_json(data["held_out"])
+        return task if held_out == task._held_out else replace(task, held_out=held_out)
+
+
+def _withheld(what: str) -> InputError:
+    return InputError(f"{what} is held out, so training is not given it; use split='train'")
 
 
 def room_for(shapes: Sequence[Shape], shapes_per_scene: int, columns: Sequence[int] | None = None) -> tuple[int, int]:
@@ -146,53 +220,3 @@ def room_for(shapes: Sequence[Shape], shapes_per_scene: int, columns: Sequence[i
     widest = max(shape.width + shape.indent for shape in shapes)
     width = columns[-1] + widest if columns else shapes_per_scene * (widest + 1) - 1
     return width, max(shape.height for shape in shapes)
-
-
-class Split(Sequence[Scene]):
-    """The scenes of one split, each made when asked for, so that a million cost nothing to hold.
-
-    Test scene i has shapes i, i + 7, i + 14 and so on, round the list (i + 1 and so on with exactly 7 shapes); every
-    other combination trains. So each shape is equally common at each position of each split.
-    """
-
-    def __init__(self, task: Task, name: str) -> None:
-        self.task, self.name = task, name
-        self.shapes = task.novel if name == "novel" else task.shapes
-        self._made: dict[int, Scene] = {}
-        count = len(self.shapes)
-        self._offset = TEST_OFFSET % count or 1
-        if task.columns:
-            self._each = count - 1
-        else:
-            self._each = count ** (task.shapes_per_scene - 1) - 1 if name == "train" and task.holds_out else 1
-
-    def __len__(self) -> int:
-        return len(self.shapes) * self._each
-
-    def shape_indices(self, index: Any) -> list[Any]:
-        """Which shapes make scene `index`, left to right. `index` is an int or an array of them."""
-        count, positions = len(self.shapes), range(1, self.task.shapes_per_scene)
-        first, rest = divmod(index, self._each)
-        held_out = [(first + position * self._offset) % count for position in positions]
-        if self.task.columns:
-            return [first, rest + (rest >= first)]
-        if self.name != "train" or not self.task.holds_out:
-            return [first, *held_out]
-        weights = [count ** (len(positions) - position) for position in positions]
-        rest = rest + (rest >= sum(shape * weight for shape, weight in zip(held_out, weights, strict=True)))
-        return [first, *(rest // weight % count for weight in weights)]
-
-    @overload
-    def __getitem__(self, index: int) -> Scene: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Scene]: ...
-    def __getitem__(self, index: int | slice) -> Scene | list[Scene]:
-        if type(index) is int and index in self._made:
-            return self._made[index]
-        picked = range(len(self))[index]
-        if isinstance(picked, range):
-            return [self[i] for i in picked]
-        scene = self.task.compose([self.shapes[i] for i in self.shape_indices(picked)])
-        if len(self) <= KEPT_SCENES:
-            self._made[picked] = scene
-        return scene

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class PaceArchitect:
 
     Args:
         first_programs: By scene name, the programs that it starts from. By default, each scene's own.
+        writer: Writes the first program of a scene that those lack.
     """
 
     def __init__(
@@ -34,8 +35,9 @@ class PaceArchitect:
         settings: Settings,
         seed: int = 0,
         first_programs: Mapping[str, Parts] | None = None,
+        writer: Callable[[Scene], Parts] | None = None,
     ) -> None:
-        self.board, self.settings, self.first_programs = board, settings, first_programs
+        self.board, self.settings, self.first_programs, self.writer = board, settings, first_programs, writer
         self.options = {"vocabulary": "free"}
         self.rng = np.random.default_rng([seed, 0])
         self.bandit = Bandit(capacity, settings)
@@ -63,6 +65,8 @@ class PaceArchitect:
         if self.first_programs is None:
             return parts_of(scene)
         if scene.name not in self.first_programs:
+            if self.writer is not None:
+                return self.writer(scene)
             raise InputError(
                 f"this architect's programs came from a synthesiser, which was not shown the scene {scene.name!r}"
             )

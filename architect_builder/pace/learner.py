@@ -6,10 +6,21 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+import numpy as np
+
 from architect_builder.abstraction import Corpus, Program, best_candidate
-from architect_builder.game import Board, Entry, Library
+from architect_builder.game import Board, Entry, Library, Scene, Task
 from architect_builder.pace.settings import Settings
 from architect_builder.pace.tables import Parts
+
+
+def training_scenes(task: Task, most: int, seed: int) -> list[Scene]:
+    scenes = task.split("train")
+    if len(scenes) <= most:
+        return list(scenes)
+    return [
+        scenes[index] for index in np.random.default_rng([seed, 3]).choice(len(scenes), most, replace=False).tolist()
+    ]
 
 
 class Learner:

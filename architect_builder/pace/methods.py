@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 from architect_builder.agents import Agent
-from architect_builder.game import Role
+from architect_builder.errors import InputError
+from architect_builder.game import Role, Task
 from architect_builder.pace.settings import Settings
-from architect_builder.runs import Method, Run, Training
+from architect_builder.pace.synthesised import WRITER
+from architect_builder.runs import Method, Run, Setup, Training
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +19,7 @@ class Pace(Settings, Method):
     """PACE as in the paper: a bandit selector, emergent-communication networks and a library learner."""
 
     extra = "pace"
+    resumes_exactly = True
     quick: ClassVar[Mapping[str, Any]] = {"steps": 3, "epochs": 12}
 
     def __post_init__(self) -> None:
@@ -26,6 +29,31 @@ class Pace(Settings, Method):
     @property
     def supervision(self) -> str:
         return "programs and target grids" if self.programs is None else "synthesised programs and target grids"
+
+    def supervision_of(self, run: Run) -> str:
+        if self.programs is None:
+            return self.supervision
+        if not (run.path / WRITER).exists():  # such a run stores a program for every scene, grouped by its true shapes
+            return f"shape boundaries, {self.supervision}"
+        source = Run(run.path / WRITER)
+        return f"{self.supervision} (written by {source.method_name}, given {source.supervision})"
+
+    def check_setup(self, setup: Setup, task: Task) -> None:
+        if self.selector == "shortest":
+            self.refuse_idle("with selector='shortest'", "gamma", "epsilon", "optimism")
+        if self.reparse:
+            self.refuse_idle("with reparse", "keep")
+        if not self.replace:
+            self.refuse_idle("without replace", "search")
+        if not self.abstraction:
+            self.refuse_idle("without abstraction", "replace", "search", "keep")
+        if not setup.pointer and self.relative:
+            self.refuse_idle("without a pointer", "relative")
+        if self.programs is not None:
+            seen = Run(self.programs).task
+            held_out = [*(task.split("test") if task.holds_out else ()), *(task.split("novel") if task.novel else ())]
+            if any(map(seen.trains_on, held_out)):
+                raise InputError(f"{self.programs} was trained on scenes that {task.name!r} holds out")
 
     def train(self, run: Training) -> None:
         from architect_builder.pace.saving import train

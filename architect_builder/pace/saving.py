@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from architect_builder.errors import InputError
 from architect_builder.game import ARCHITECT, Entry, Role
 from architect_builder.game.blocks import blocks_from_json, blocks_to_json
 from architect_builder.pace.architect import PaceArchitect
 from architect_builder.pace.builder import PaceBuilder
+from architect_builder.pace.learner import training_scenes
 from architect_builder.pace.settings import Settings
-from architect_builder.pace.synthesised import synthesised_programs
+from architect_builder.pace.synthesised import WRITER, Writer, keep_writer
 from architect_builder.pace.tables import Change, Parts
-from architect_builder.pace.trainer import Epoch, Trainer, training_scenes
+from architect_builder.pace.trainer import Epoch, Trainer
 from architect_builder.runs import Checkpoint, Run, Training
 
 EPOCHS_BETWEEN_REPORTS = 24
@@ -25,14 +27,16 @@ COUNTERS = ("step", "interactions", "samples_trained", "finished")
 
 def train(settings: Settings, run: Training) -> None:
     saved, setup = run.restore(), run.setup
-    if saved:
-        programs = _programs_from_json(saved.state["first_programs"])
-    elif settings.programs is not None:
-        programs = synthesised_programs(
-            settings.programs, run.task, training_scenes(run.task, settings.most_scenes, setup.seed)
-        )
-    else:
-        programs = None
+    programs = _programs_from_json(saved.state["first_programs"]) if saved else None
+    if not saved and settings.programs is not None:
+        source, scenes = Run(settings.programs), training_scenes(run.task, settings.most_scenes, setup.seed)
+        programs = dict(zip((scene.name for scene in scenes), map(Writer(source, run.task), scenes), strict=True))
+        if not all(programs.values()):
+            raise InputError(
+                f"the architect of {settings.programs} lays no right block in some training scenes; train it for longer"
+            )
+        keep_writer(source, run.path)
+    writer = _writer(run)
     run.start_clock()
     trainer = Trainer.new(
         run.task,
@@ -42,6 +46,7 @@ def train(settings: Settings, run: Training) -> None:
         pointer=setup.pointer,
         noise=setup.noise,
         first_programs=programs,
+        writer=writer,
     )
     if saved:
         _restore(trainer, saved)
@@ -65,6 +70,10 @@ def train(settings: Settings, run: Training) -> None:
                 words_used=len(set(trainer.architect.words)),
             )
             _save(trainer, run)
+
+
+def _writer(run: Run) -> Writer | None:
+    return Writer(Run(run.path / WRITER), run.task) if (run.path / WRITER).exists() else None
 
 
 def _save(trainer: Trainer, run: Training) -> None:
@@ -124,9 +133,8 @@ def load(settings: Settings, run: Run, role: Role) -> PaceArchitect | PaceBuilde
     """One seat, on the CPU wherever it was trained."""
     saved, settings = run.checkpoint, replace(settings, device="cpu")
     if role == ARCHITECT:
-        architect = PaceArchitect(
-            run.task.board, run.capacity, settings, run.setup.seed, _programs_from_json(saved.state["first_programs"])
-        )
+        programs = _programs_from_json(saved.state["first_programs"])
+        architect = PaceArchitect(run.task.board, run.capacity, settings, run.setup.seed, programs, _writer(run))
         _restore_architect(architect, saved)
         return architect
     builder = PaceBuilder(run.task.board, run.capacity, settings, run.setup.seed, pointer=run.setup.pointer)

@@ -1,36 +1,55 @@
-"""First programs written by another run's architect, so that PACE needs only pictures of the goals."""
+"""First programs written by another run's architect, in place of each scene's own."""
 
 from __future__ import annotations
 
 import bisect
-from collections.abc import Sequence
+import shutil
+from pathlib import Path
 
 from architect_builder.agents import ScriptedBuilder, agreed_options
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
-from architect_builder.errors import InputError
-from architect_builder.evaluation import play_episode
-from architect_builder.game import ARCHITECT, Block, Scene, Task
+from architect_builder.evaluation import Match
+from architect_builder.game import ARCHITECT, Block, GameState, Scene, Task, cells_of
 from architect_builder.pace.tables import Parts
 from architect_builder.runs import Run
 
+WRITER = "writer"  # where a run keeps its copy of that other run
 
-def synthesised_programs(source: str, task: Task, train: Sequence[Scene]) -> dict[str, Parts]:
-    """For the scenes `train` and the held-out ones, the single blocks that the architect of `source` lays.
 
-    They keep its order within each shape. Misplaced blocks are dropped, so a scene that it fails has a partial program.
+def keep_writer(source: Run, directory: Path) -> None:
+    """Copy what loads the architect of `source` into a run's `directory`, which then needs nothing outside it."""
+    unneeded = shutil.ignore_patterns("*.jsonl", "*.png", "*.gif", "summary.json", "tensorboard", ".*")
+    shutil.copytree(source.path, directory / WRITER, ignore=unneeded, dirs_exist_ok=True)
+
+
+class Writer:
+    """Writes a scene's first program: the single blocks that the architect of `source` lays, in its order.
+
+    They are grouped at the picture's empty columns. Misplaced blocks are dropped, so a scene that it fails has a
+    partial program.
     """
-    architect = Run(source).agent(ARCHITECT)
-    builder = ScriptedBuilder(getattr(architect, "library", None))
-    env = ArchitectBuilderAEC(**agreed_options([architect], {"task": task, "library": "primitives"}))
-    programs = {}
-    for scene in [*train, *task.split("test"), *(task.split("novel") if task.novel else ())]:
-        shapes: dict[int, list[Block]] = {}
-        for r in play_episode(env, architect, builder, scene=scene.name).rounds:
-            for block in r.after.game.builder.blocks(r.action) if r.placed else ():
-                if not task.board.bits([block]) & ~scene.goal:
-                    column = scene.columns[bisect.bisect_right(scene.columns, block.x) - 1]
-                    shapes.setdefault(column, []).append(block.moved(-column, 0))
-        programs[scene.name] = tuple((column, tuple(shapes[column])) for column in sorted(shapes))
-    if not all(programs[scene.name] for scene in train):
-        raise InputError(f"the architect of {source} lays no right block in some training scenes; train it for longer")
-    return programs
+
+    def __init__(self, source: Run, task: Task) -> None:
+        architect = source.agent(ARCHITECT)
+        options = agreed_options([architect], {"task": task, "library": "primitives", "pointer": True})
+        self._match = Match(ArchitectBuilderAEC(**options), architect, ScriptedBuilder())
+        self._match.begin(0)
+        self._game = self._match.env.game_state.game
+
+    def __deepcopy__(self, memo: object) -> Writer:
+        return self
+
+    def __call__(self, scene: Scene) -> Parts:
+        board, match = self._game.board, self._match
+        filled = {board.xy(cell)[0] for cell in cells_of(scene.goal)}
+        starts = sorted(x for x in filled if x - 1 not in filled)
+        match.begin(0, {"state": GameState.start(self._game, scene)})
+        while not match.over:
+            match.move()
+        groups: dict[int, list[Block]] = {}
+        for r in match.finish().rounds:
+            for block in self._game.builder.blocks(r.action) if r.placed else ():
+                if not board.bits([block]) & ~scene.goal:
+                    column = starts[bisect.bisect_right(starts, block.x) - 1]
+                    groups.setdefault(column, []).append(block.moved(-column, 0))
+        return tuple((column, tuple(groups[column])) for column in sorted(groups))

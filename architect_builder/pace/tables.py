@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,6 +74,11 @@ class Tables:
         self._moves = [moves_for(board, Library(capacity=capacity))]
         self._tables: dict[Parts, tuple[int, list[Program]]] = {}
         self._arms: tuple[Sequence[Parts], Arms] | None = None
+
+    def __deepcopy__(self, memo: object) -> Self:
+        twin = copy.copy(self)  # what its lists and dicts hold is never changed
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items() if type(value) in (list, dict)})
+        return twin
 
     @property
     def moves(self) -> Moves:
@@ -149,8 +155,11 @@ class ParsedTables(Tables):
             program += best[len(blocks)][1]
         return program
 
+    def shortest(self, parts: Parts) -> Program:
+        return self._parse(parts, [0.5] * self.moves.size)
+
     def programs(self, parts: Parts, factors: Sequence[float]) -> list[Program]:
-        return list(dict.fromkeys([self._parse(parts, factors), self._parse(parts, [0.5] * len(factors))]))
+        return list(dict.fromkeys([self._parse(parts, factors), self.shortest(parts)]))
 
     def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
         return Arms.of([self.programs(parts, factors) for parts in scenes])

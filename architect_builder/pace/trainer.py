@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,13 +10,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from architect_builder.agents import Origin
 from architect_builder.game import Moves, Scene, Task
 from architect_builder.pace.architect import PaceArchitect
 from architect_builder.pace.builder import PaceBuilder
 from architect_builder.pace.descent import Descent, fast_math
-from architect_builder.pace.learner import Learner
+from architect_builder.pace.learner import Learner, training_scenes
 from architect_builder.pace.networks import Games
 from architect_builder.pace.settings import Settings
+from architect_builder.pace.tables import Parts
 from architect_builder.runs import check_device
 
 Array = NDArray[Any]
@@ -34,15 +36,6 @@ class Epoch(NamedTuple):
     q: Array
     uses: Array
     right: Array
-
-
-def training_scenes(task: Task, most: int, seed: int) -> list[Scene]:
-    scenes = task.split("train")
-    if len(scenes) <= most:
-        return list(scenes)
-    return [
-        scenes[index] for index in np.random.default_rng([seed, 3]).choice(len(scenes), most, replace=False).tolist()
-    ]
 
 
 def transitions(
@@ -89,12 +82,15 @@ class Trainer:
         capacity: int | None = None,
         pointer: bool = True,
         noise: float = 0.0,
-        first_programs: Any = None,
+        first_programs: Mapping[str, Parts] | None = None,
+        writer: Callable[[Scene], Parts] | None = None,
     ) -> Trainer:
         """A trainer with an untrained pair, on a task's training scenes."""
         check_device(settings.device)
-        architect = PaceArchitect(task.board, capacity or task.capacity, settings, seed, first_programs)
+        architect = PaceArchitect(task.board, capacity or task.capacity, settings, seed, first_programs, writer)
         builder = PaceBuilder(task.board, capacity or task.capacity, settings, seed, pointer=pointer)
+        for agent in (architect, builder):
+            Origin(task, pointer).mark(agent)
         return cls(architect, builder, training_scenes(task, settings.most_scenes, seed), seed, noise)
 
     @property

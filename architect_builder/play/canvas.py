@@ -5,13 +5,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import pygame
 
 from architect_builder.game import Board, Entry
+from architect_builder.render.fonts import fitted
 from architect_builder.render.pixels import BLUE, CELL, FAINT, INK, PAPER, Colour, Image, draw_entry
-from architect_builder.render.text import font_file
 from architect_builder.render.window import open_window, to_surface
 
 WIDTH, HEIGHT = 1100, 720
@@ -20,15 +21,14 @@ Box = tuple[float, float, float, float]  # left, top, width, height
 
 
 @lru_cache(maxsize=32)
-def _font(size: int) -> pygame.Font:
-    return pygame.Font(font_file(), round(0.68 * size))
+def _font(file: Path, size: int) -> pygame.Font:
+    return pygame.Font(file, round(0.68 * size))
 
 
 @lru_cache(maxsize=512)
 def _text(text: str, size: int, colour: Colour, most: int) -> pygame.Surface:
-    while len(text) > 4 and _font(size).size(text)[0] > most:
-        text = text[:-4] + "..."
-    return _font(size).render(text, True, colour, None)
+    shown, file = fitted(text, most, lambda text, file: _font(file, size).size(text)[0])
+    return _font(file, size).render(shown, True, colour, None)
 
 
 @lru_cache(maxsize=512)

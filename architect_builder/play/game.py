@@ -134,12 +134,14 @@ class GameWindow(Window):
 
     def _cancel(self) -> None:
         self.picked = self.name = None
+        pygame.key.stop_text_input()
 
     def _go_on_with_entry(self) -> None:
         if len(self.picked or ()) < 2:
             raise InputError("Select at least two blocks.")
         if self.name is None:
             self.name = ""
+            pygame.key.start_text_input()
         else:
             slot = self.sitting.make_entry(self.picked or (), self.name, self.slot)
             self._cancel()

@@ -50,7 +50,7 @@ class Partner(NamedTuple):
 
 def find_partner(partner: str, seat: Role, task: str | None, learn: bool, seed: int) -> Partner:
     run = None if partner in (SCRIPTED, HUMAN) else Run(partner)
-    chosen = run.task if run and task is None else load_task(task or "towers")
+    chosen = run.origin.load_task(task) if run else load_task(task or "towers")
     library, agent, speaker = run.library if run else Library(capacity=chosen.capacity), None, None
     if run:
         agent, speaker, name = run.agent(seat), run.agent(ARCHITECT), f"{run.method_name} ({run.path.resolve().name})"

@@ -2,22 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
 import string
 from collections.abc import Sequence
-from pathlib import Path
 
 from architect_builder.game import ARCHITECT, Block, View
 
 _ONSETS, _VOWELS, _CODAS = "bdfgklmnpstvz", "aeiou", "blmnpvz"
 _MARKS = string.ascii_lowercase + string.ascii_uppercase + string.digits + "αβ"
-
-
-def font_file() -> Path:
-    """DejaVu Sans, which comes with matplotlib. It is found without the cost of importing that."""
-    return (
-        Path(getattr(importlib.util.find_spec("matplotlib"), "origin", "")).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
-    )
 
 
 def word_name(word: int, seed: int = 0) -> str:

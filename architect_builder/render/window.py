@@ -31,7 +31,9 @@ def open_window(size: tuple[int, int]) -> pygame.Surface:
         pygame.display.quit()  # SDL found no screen and fell back to drawing where nobody can see
         raise no_display
     pygame.display.set_caption("architect-builder")
-    return pygame.display.set_mode(size, pygame.RESIZABLE)
+    screen = pygame.display.set_mode(size, pygame.RESIZABLE)
+    pygame.key.stop_text_input()  # while it is on, an input method may take the keys for itself
+    return screen
 
 
 def to_surface(image: Image) -> pygame.Surface:

@@ -1,7 +1,7 @@
 """Run directories, and the registry of methods that fill them."""
 
 from architect_builder.runs.checkpoint import Checkpoint
-from architect_builder.runs.compute import check_device, one_thread
+from architect_builder.runs.compute import check_device, one_thread, own_randomness
 from architect_builder.runs.method import Method, Setup, find_method, method_names
 from architect_builder.runs.run import Run
 from architect_builder.runs.training import Training, TrainingError
@@ -17,4 +17,5 @@ __all__ = [
     "find_method",
     "method_names",
     "one_thread",
+    "own_randomness",
 ]

@@ -9,7 +9,8 @@ from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder
-from architect_builder.errors import InputError, check_choice, check_int, unknown
+from architect_builder.agents.origin import SIZES
+from architect_builder.errors import InputError, check_choice, check_int, plain, unknown
 from architect_builder.game import ARCHITECT, ROLES, Library, Role, Rules, Task, load_task
 
 if TYPE_CHECKING:
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from architect_builder.runs.training import Training
 
 GROUP = "architect_builder.methods"
+
+
+def _make_plain(settings: Any) -> None:
+    for field in fields(settings):
+        object.__setattr__(settings, field.name, plain(getattr(settings, field.name)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,14 +49,20 @@ class Setup:
     """Chance that a word is changed at random in training. Evaluation uses a clean channel."""
 
     def __post_init__(self) -> None:
+        _make_plain(self)
         check_int("seed", self.seed, 0, 2**32 - 1)
-        Rules(pointer=self.pointer, noise=self.noise)
+        object.__setattr__(self, "noise", Rules(pointer=self.pointer, noise=self.noise).noise)
         if self.capacity is not None:
             Library(capacity=self.capacity)
 
-    def load_task(self) -> Task:
-        sizes = {"width": self.width, "height": self.height, "shapes_per_scene": self.shapes_per_scene}
-        return load_task(self.task, task_seed=self.task_seed, **sizes)
+    @property
+    def sizes(self) -> dict[str, int]:
+        """Those of `load_task`'s options that it sets."""
+        return {name: getattr(self, name) for name in SIZES if getattr(self, name) != getattr(Setup, name)}
+
+    def load_task(self, base: Task | None = None) -> Task:
+        """The task that it names or else `base`, at its sizes."""
+        return load_task(base or self.task, **self.sizes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,9 +77,12 @@ class Method(ABC):
     """The extra that it needs installed."""
     quick: ClassVar[Mapping[str, Any]] = {}
     """The options that `--quick` sets, to finish in seconds."""
+    resumes_exactly: ClassVar[bool] = False
+    """Whether a resumed run ends with the numbers of an unbroken one. If not, its summary says that it was resumed."""
 
     def __post_init__(self) -> None:
         """Check the options. An override calls this first, which checks the switches and the `Literal` choices."""
+        _make_plain(self)
         for name, hint in get_type_hints(type(self)).items():
             if get_origin(hint) is Literal or hint is bool:
                 check_choice(name, getattr(self, name), get_args(hint) or (True, False))
@@ -88,6 +103,19 @@ class Method(ABC):
     @abstractmethod
     def supervision(self) -> str:
         """What it is given to learn from, such as "reward alone". Tables rank only methods that were given the same."""
+
+    def supervision_of(self, run: Run) -> str:
+        """What `run` was given. Override it if that depends on more than the options."""
+        return self.supervision
+
+    def check_setup(self, setup: Setup, task: Task) -> None:  # noqa: B027
+        """Before a new run, refuse a game that it cannot train on, or options that would have no effect."""
+
+    def refuse_idle(self, reason: str, *names: str) -> None:
+        """For `check_setup`: refuse any of these options that has been changed, since it does nothing for `reason`."""
+        for field in fields(self):
+            if field.name in names and getattr(self, field.name) not in (field.default, self.quick.get(field.name)):
+                raise InputError(f"{field.name} has no effect {reason}; leave it out")
 
     @abstractmethod
     def train(self, run: Training) -> None:

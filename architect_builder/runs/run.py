@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from architect_builder.agents import Agent
+from architect_builder.agents import Agent, Origin
 from architect_builder.errors import InputError, check_choice, check_format, check_name, reading, require_extra
 from architect_builder.files import PathLike, read_json
 from architect_builder.game import ROLES, Library, Role, Task
@@ -24,6 +25,22 @@ def _versioned(data: Any) -> dict[str, Any]:
     return dict(data)
 
 
+def scored_on(task: Task) -> str:
+    """The scenes that a run's scores are of."""
+    return "test" if task.holds_out else "training"
+
+
+def _settled(rows: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """The first report from which on the length stays within 1% of the last, and the accuracy within 0.01."""
+    found = None
+    for row in reversed(rows):
+        length, accuracy = (abs(row[name] - rows[-1][name]) for name in ("instructions", "scene_accuracy"))
+        if length > 0.01 * rows[-1]["instructions"] or accuracy > 0.01:
+            break
+        found = row
+    return found
+
+
 class Run:
     """A run directory, opened for reading. Nothing in it is ever executed or unpickled.
 
@@ -35,9 +52,9 @@ class Run:
     """
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
+        self.path = Path(path).absolute()
         if not (self.path / CONFIG).is_file():
-            raise InputError(f"{self.path} is not a run directory: it has no {CONFIG}")
+            raise InputError(f"{path} is not a run directory: it has no {CONFIG}")
         self.config = read_json(self.path / CONFIG, _versioned)
         self.task = read_json(self.path / TASK, Task.from_json)
         with reading(self.path / CONFIG):
@@ -76,10 +93,22 @@ class Run:
     def summary(self) -> dict[str, Any]:
         return read_json(self.path / SUMMARY, _versioned)
 
+    @property
+    def supervision(self) -> str:
+        """What it was given to learn from."""
+        return self.method.supervision_of(self)
+
     def summarise(self, scores: dict[str, Any]) -> dict[str, Any]:
         """An evaluation's `scores`, with what the training cost."""
         totals = {key: value for key, value in self.checkpoint.totals.items() if key != "reports"}
-        return {"format": FORMAT, "method": self.method_name, "seed": self.setup.seed, **scores, **totals}
+        settled = _settled(self.metrics) or totals
+        costs = {"interactions_to_converge": settled["interactions"], "samples_to_converge": settled["samples_trained"]}
+        marks = {
+            "quick": self.config.get("quick"),
+            "resumed_at": not self.method.resumes_exactly and self.config.get("resumed_at"),
+        }
+        about = {"format": FORMAT, "method": self.method_name, "seed": self.setup.seed}
+        return {**about, **scores, **totals, **costs, **{name: mark for name, mark in marks.items() if mark}}
 
     @property
     def metrics(self) -> list[dict[str, Any]]:
@@ -93,22 +122,21 @@ class Run:
                 raise InputError(f"truncated: it has {len(lines)} of {count} rows")
             return [_versioned(json.loads(line)) for line in lines]
 
+    @property
+    def origin(self) -> Origin:
+        """The game that its agents play unless they are told otherwise."""
+        return Origin(self.task, self.setup.pointer, sizes=self.setup.sizes)
+
     def env_options(self, **changes: Any) -> dict[str, Any]:
         """The environment options of the run's training game, with `changes`."""
-        return {
-            "task": self.task,
-            "capacity": self.capacity,
-            "pointer": self.setup.pointer,
-            "noise": self.setup.noise,
-            **changes,
-        }
+        return self.origin.options({"capacity": self.capacity, "noise": self.setup.noise, **changes})
 
     def agent(self, role: Role) -> Agent:
         """The trained agent for a seat or, if the method trained only the other, the partner that it had."""
         check_choice("role", role, ROLES)
-        library = self.library
+        origin = replace(self.origin, library=self.library)
         if role not in self.method.roles:
-            return self.method.partner(self, role, library)
+            return origin.mark(self.method.partner(self, role, origin.library))
         if self.method.extra:
             require_extra(self.method.extra)
-        return self.method.load(self, role)
+        return origin.mark(self.method.load(self, role))

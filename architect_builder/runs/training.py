@@ -6,10 +6,11 @@ import json
 import math
 import os
 import platform
+import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ import numpy as np
 
 from architect_builder.agents import Agent
 from architect_builder.errors import InputError
-from architect_builder.files import write_bytes, write_json
+from architect_builder.files import DRAFT, as_json, write_bytes, write_json
 from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Library, Task
 from architect_builder.runs.checkpoint import Checkpoint
 from architect_builder.runs.method import Method, Setup
@@ -35,6 +36,7 @@ PACKAGES = (
     "stable-baselines3",
     "sb3-contrib",
 )
+CURVES = ("instructions", "scene_accuracy", "instruction_accuracy", "score", "library_size", "entries_used")
 Row = dict[str, Any]
 
 
@@ -45,21 +47,34 @@ class TrainingError(RuntimeError):
 class Training(Run):
     """A run directory that a method is writing. `Method.train` is handed one.
 
-    Attributes:
-        judge: Scores a live pair on the test split, for the learning curves.
+    Its `task` has only the training scenes, and its `metrics` only what the method reported.
+
+    Args:
+        path: The directory.
+        judge: Scores a live pair for the learning curves. It is told whether this is the first report.
         listeners: Each is called with every new row of metrics.
     """
 
-    def __init__(self, path: Path, judge: Callable[[Training, Agent, Agent], Row]) -> None:
+    def __init__(
+        self, path: Path, judge: Callable[[Agent, Agent, bool], Row], listeners: Sequence[Callable[[Row], None]] = ()
+    ) -> None:
         super().__init__(path)
-        self.judge = judge
-        self.listeners: list[Callable[[Row], None]] = []
+        self.task, self._judge, self._listeners = self.task.for_training(), judge, listeners
         self.totals: Row = {"reports": 0, "interactions": 0, "samples_trained": 0, "seconds": 0.0, "cpu_seconds": 0.0}
-        self.earlier_metrics: list[Row] = []
+        earlier: list[Row] = []
         if saved := self.restore():
-            self.totals, self.earlier_metrics = dict(saved.totals), self.metrics
-        write_bytes(path / METRICS, "".join(json.dumps(row) + "\n" for row in self.earlier_metrics).encode())
+            self.totals, earlier = dict(saved.totals), super().metrics
+            self.config["resumed_at"] = [*self.config.get("resumed_at", ()), self.totals["interactions"]]
+            write_json(self.path / CONFIG, self.config)
+        write_bytes(self.path / METRICS, "".join(json.dumps(row) + "\n" for row in earlier).encode())
         self._since = time.perf_counter(), time.process_time()
+
+    def __deepcopy__(self, memo: object) -> Training:
+        return self
+
+    @property
+    def metrics(self) -> list[Row]:
+        return [{name: value for name, value in row.items() if name not in CURVES} for row in super().metrics]
 
     def restore(self) -> Checkpoint | None:
         """The checkpoint to go on from; None in a new run."""
@@ -70,6 +85,7 @@ class Training(Run):
         if not self.totals["reports"] and self.restore() is None:
             for name in (CONFIG, TASK, METRICS):
                 (self.path / name).unlink()
+            shutil.rmtree(self.path / "tensorboard", ignore_errors=True)
 
     def start_clock(self) -> None:
         """Leave the time since the last report or save out of `seconds`, as for loading a framework."""
@@ -112,7 +128,9 @@ class Training(Run):
             self.check_finite(name, value)
         library = getattr(architect or builder, "library", None)
         architect = architect or self.method.partner(self, ARCHITECT, library)
-        scores = self.judge(self, architect, builder or self.method.partner(self, BUILDER, library))
+        scores = self._judge(
+            architect, builder or self.method.partner(self, BUILDER, library), not self.totals["reports"]
+        )
         samples = interactions if samples_trained is None else samples_trained
         self.totals.update(
             reports=self.totals["reports"] + 1, interactions=int(interactions), samples_trained=int(samples)
@@ -128,7 +146,7 @@ class Training(Run):
             log.write(json.dumps(row) + "\n")
             log.flush()
             os.fsync(log.fileno())
-        for listener in self.listeners:
+        for listener in self._listeners:
             listener(row)
         self.start_clock()
 
@@ -149,19 +167,28 @@ class Training(Run):
         }
         for name, array in copies.items():
             self.check_finite(name, float(np.abs(array).max(initial=0)))
-        Checkpoint(library, copies, dict(state or {}), dict(self.totals)).write(self.path / WEIGHTS)
+        Checkpoint(library, copies, as_json("a method's state", dict(state or {})), dict(self.totals)).write(
+            self.path / WEIGHTS
+        )
         self.__dict__.pop("checkpoint", None)
 
 
 @contextmanager
-def claim(path: Path, name: str, method: Method, setup: Setup, task: Task | None, resume: bool) -> Iterator[None]:
-    """Hold `path` against other writers. Start a run in it or, with `resume`, check that it holds this very run."""
+def claim(
+    path: Path, name: str, method: Method, setup: Setup, task: Task | None, resume: bool, quick: bool
+) -> Iterator[None]:
+    """Hold `path` against other writers. Start a run in it or, with `resume`, check that it holds this very run.
+
+    With no `task`, a new run loads the one that `setup` names, and a resumed run keeps its own.
+    """
     from filelock import FileLock, Timeout
 
     check_unused(path, resume)
-    config = json.loads(json.dumps({"method": name, "setup": asdict(setup), "options": asdict(method)}))
+    config = as_json("a method's options", {"method": name, "setup": asdict(setup), "options": asdict(method)})
+    config |= {"quick": True} if quick else {}
     if not (path / CONFIG).exists():
         task = task or setup.load_task()  # before anything is created
+        method.check_setup(setup, task)
     path.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path / LOCK).acquire(blocking=False)
@@ -169,8 +196,10 @@ def claim(path: Path, name: str, method: Method, setup: Setup, task: Task | None
         raise InputError(f"another process is writing {path}") from None
     with lock:
         check_unused(path, resume)
+        for draft in path.glob(f".*{DRAFT}"):  # left by a process that was killed
+            draft.unlink()
         if task is None or (path / CONFIG).exists():
-            check_same(Run(path), name, method, setup)
+            check_same(Run(path), name, method, setup, task)
         else:
             write_json(path / TASK, task.to_json())
             write_json(
@@ -186,19 +215,25 @@ def check_unused(path: Path, resume: bool) -> None:
         if not resume:
             raise InputError(f"{path} already holds a run; go on with --resume, or choose another --out")
     elif path.exists():
-        started = {LOCK, TASK, f".{TASK}.part", f".{CONFIG}.part"} if (path / LOCK).exists() else set()
+        started = {LOCK, TASK, *(draft.name for draft in path.glob(f".*{DRAFT}"))} if (path / LOCK).exists() else set()
         if not path.is_dir() or {file.name for file in path.iterdir()} - started:
             raise InputError(f"{path} exists and is not a run; choose a new or empty directory for --out")
 
 
-def check_same(run: Run, name: str, method: Method, setup: Setup) -> None:
-    """Refuse to go on with `run` under other settings than it began with."""
+def check_same(run: Run, name: str, method: Method, setup: Setup, task: Task | None) -> None:
+    """Refuse to go on with `run` under other settings, or on another task, than it began with."""
     stored = {"method": run.method_name, **asdict(run.setup), **asdict(run.method)}
     for key, value in {"method": name, **asdict(setup), **asdict(method)}.items():
         if json.dumps(stored[key]) != json.dumps(value) and stored[key] != value:
             raise InputError(
                 f"{run.path} was started with {key}={stored[key]!r}, so it cannot resume with {key}={value!r}"
             )
+    # A run keeps its own split, which need not be the one that its shapes would get now.
+    if task and replace(task, name=run.task.name, held_out=task.held_out or run.task.held_out) != run.task:
+        raise InputError(
+            f"{run.path} was started on another task named {run.task.name!r} ({run.task.hash}, and this one is "
+            f"{task.hash}), so it cannot resume with it"
+        )
 
 
 def _versions() -> dict[str, str]:

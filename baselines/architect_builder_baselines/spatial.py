@@ -60,7 +60,8 @@ class Scorer(nn.Module):
     def forward(self, features: Tensor, wanted: Tensor, stamps: Stamps, rows: Tensor, actions: Tensor) -> Tensor:
         """A score for each of `actions` in the matching grid of `rows`. `wanted` has shape (batch, cells)."""
         cells = (stamps.ends.index_select(0, actions) + rows[:, None] * wanted.shape[1]).flatten()
-        at_ends = features.flatten(0, 1).index_select(0, cells).view(len(actions), 2 * features.shape[2])
+        # A look-up, since the gradient of index_select is not repeatable on a GPU.
+        at_ends = nn.functional.embedding(cells, features.flatten(0, 1)).view(len(actions), 2 * features.shape[2])
         touching = torch.linalg.vecdot(stamps.rim.index_select(0, actions), wanted.index_select(0, rows))
         sizes = stamps.sizes.index_select(0, actions)
         counts = torch.stack([sizes / 4, sizes.log(), touching / 2, (touching == 0).float()], 1)

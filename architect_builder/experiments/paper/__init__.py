@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
-from architect_builder.errors import check_choice
+from architect_builder.errors import check_choice, check_int
 from architect_builder.experiments.paper import adoption, entries, languages, learning
 from architect_builder.experiments.paper.claims import Claim
-from architect_builder.experiments.sweep import Sweep
+from architect_builder.experiments.reports import QUICK, Report
+from architect_builder.experiments.sweep import Sweep, code_of
 from architect_builder.experiments.tables import markdown_table
 from architect_builder.files import write_bytes
+from architect_builder.pace import Pace
 
-EXPERIMENTS: dict[str, Callable[[Sweep, int], list[Claim]]] = {
+EXPERIMENTS: dict[str, Callable[[Sweep, int, Report], list[Claim]]] = {
     "figure3": learning.over_time,
     "figure4": adoption.adoption,
     "figure5": entries.two_entries,
@@ -26,16 +28,16 @@ EXPERIMENTS: dict[str, Callable[[Sweep, int], list[Claim]]] = {
 HEADER = ["Experiment", "Claim", "Our figure", "Verdict"]
 
 
-def reproduce(sweep: Sweep, names: Sequence[str], seeds: int) -> list[list[str]]:
-    """Run the named experiments, and return a row for each claim. Each experiment's claims go in `NAME.md` too."""
+def reproduce(sweep: Sweep, names: Sequence[str], seeds: int) -> tuple[list[list[str]], list[str]]:
+    """Run the named experiments, whose claims go in `NAME.md`. Returns a row for each claim, and each NAME."""
     for name in names:
         check_choice("experiment", name, EXPERIMENTS)
-    sweep.out.mkdir(parents=True, exist_ok=True)
-
-    def rows() -> Iterator[list[str]]:
-        for name in names:
-            if claims := [[name, *claim] for claim in EXPERIMENTS[name](sweep, seeds)]:
-                write_bytes(sweep.out / f"{name}.md", markdown_table(HEADER, claims).encode())
-            yield from claims
-
-    return list(rows())
+    check_int("seeds", seeds, 1)
+    rows, files = list[list[str]](), list[str]()
+    for name in names:
+        stems = [name, *["cross-play"] * (name == "languages")]
+        report = Report.claim(sweep.out, [seeds, sweep.quick, code_of(Pace)], *stems)
+        if claims := [[name, *claim] for claim in EXPERIMENTS[name](sweep, seeds, report)]:
+            write_bytes(report / f"{name}.md", (f"{QUICK}\n\n" * sweep.quick + markdown_table(HEADER, claims)).encode())
+        rows, files = rows + claims, [*files, (report / name).name]
+    return rows, files

@@ -6,7 +6,6 @@ import bisect
 import pickle
 import random
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from architect_builder.abstraction import candidates, frontier
 from architect_builder.experiments.paper.claims import Claim, exceeds, shown, stop_on_failure, within
 from architect_builder.experiments.plotting import COLOURS, figure, plot_band
+from architect_builder.experiments.reports import Report
 from architect_builder.experiments.runner import Job
 from architect_builder.experiments.statistics import mean
 from architect_builder.experiments.sweep import Sweep
@@ -82,11 +82,11 @@ def _probe_run(method: Pace, steps: tuple[int, ...], seed: int, directory: Path)
     write_json(directory / SUMMARY, {"format": FORMAT, "probes": probes})
 
 
-def adoption(sweep: Sweep, seeds: int) -> list[Claim]:
+def adoption(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     _, method, _ = sweep.settings("pace")
     assert isinstance(method, Pace)
     steps = QUICK_STEPS if sweep.quick else STEPS
-    folder = sweep.directory("figure4", [asdict(method), steps, SIZES, FREQUENCIES])
+    folder = sweep.directory("figure4", method)
     jobs = [
         Job(folder / f"seed{seed}", partial(_probe_run, method, steps, seed)) for seed in range(min(seeds, MOST_SEEDS))
     ]
@@ -94,7 +94,7 @@ def adoption(sweep: Sweep, seeds: int) -> list[Claim]:
     stop_on_failure(sweep)
     by_seed: list[list[Probe]] = [read_json(job.directory / SUMMARY, lambda data: data["probes"]) for job in jobs]
     probes, sizes = [probe for run in by_seed for probe in run], [step + 3 for step in steps]
-    write_csv(sweep.out / "figure4.csv", probes)
+    write_csv(report / "figure4.csv", probes)
 
     def rates(wanted: Callable[[Probe, list[Probe]], bool]) -> list[float | None]:
         chosen = ([probe["adopted"] for probe in run if wanted(probe, run)] for run in by_seed)
@@ -107,7 +107,7 @@ def adoption(sweep: Sweep, seeds: int) -> list[Claim]:
 
     by_size = [rates(lambda probe, _, size=size: probe["size"] == size) for size in sizes]  # type: ignore[misc]
     near, far = rates(is_near), rates(lambda probe, run: not is_near(probe, run))
-    with figure(sweep.out / "figure4.png", 2, title="Adoption of candidates, one at a time") as (plane, rate):
+    with figure(report / "figure4.png", 2, title="Adoption of candidates, one at a time") as (plane, rate):
         points = frontier().points
         plane.fill_between(
             [p.size for p in points],

@@ -14,6 +14,7 @@ from architect_builder.experiments.analysis import life_rows
 from architect_builder.experiments.paper.claims import Claim, exceeds, shown, trained, within
 from architect_builder.experiments.pictures import draw_lives, draw_shapes
 from architect_builder.experiments.plotting import figure, gallery, plot_band
+from architect_builder.experiments.reports import Report
 from architect_builder.experiments.statistics import mean
 from architect_builder.experiments.sweep import Sweep
 from architect_builder.files import write_csv
@@ -32,7 +33,7 @@ def lives(run: Run) -> list[Life]:
     return History.of(run).lives(read_transcript(run.path / TRANSCRIPT))[2:]
 
 
-def two_entries(sweep: Sweep, seeds: int) -> list[Claim]:
+def two_entries(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     """The rare entry is chosen without regard to its fate: the least frequent that half the runs introduce, then the
     largest.
     """
@@ -45,7 +46,7 @@ def two_entries(sweep: Sweep, seeds: int) -> list[Claim]:
         introduced, key=lambda entry: (2 * introduced[entry] < len(runs), occurrences.get(entry, 0), -len(entry))
     )
     rows, claims = [], []
-    with figure(sweep.out / "figure5.png", 2, 2, (4.2, 2.4), "After an entry is introduced") as axes:
+    with figure(report / "figure5.png", 2, 2, (4.2, 2.4), "After an entry is introduced") as axes:
         for column, (kind, entry) in enumerate((("common", TOWER), ("rare", rare))):
             curves: dict[str, list[list[float]]] = {"q": [], "uses": []}
             for run, fate in zip(runs, fates, strict=True):
@@ -81,11 +82,11 @@ def two_entries(sweep: Sweep, seeds: int) -> list[Claim]:
                     within(mean(adopted), *span),
                 )
             )
-    write_csv(sweep.out / "figure5.csv", rows)
+    write_csv(report / "figure5.csv", rows)
     return claims
 
 
-def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
+def kinds(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     (runs,) = trained(sweep, seeds, "pace")
     whole, shares = whole_shapes(runs[0].task), []
     for history in map(History.of, runs):
@@ -97,9 +98,7 @@ def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
                 history.uses[history.step == step][-1, : len(library)],
             )
         shares.append(counts / counts.sum(1, keepdims=True))
-    with figure(sweep.out / "figure6.png", size=(5, 3.2), title="Instructions in the last epoch of each step") as (
-        axes,
-    ):
+    with figure(report / "figure6.png", size=(5, 3.2), title="Instructions in the last epoch of each step") as (axes,):
         for i, kind in enumerate(KINDS):
             plot_band(axes, range(len(shares[0])), [share[:, i] for share in shares], kind.replace("_", " "))
         axes.set(xlabel="step", ylabel="share")
@@ -109,7 +108,7 @@ def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
         for seed, s in enumerate(shares)
         for step, row in enumerate(s.tolist())
     ]
-    write_csv(sweep.out / "figure6.csv", rows)
+    write_csv(report / "figure6.csv", rows)
     tests = [read_transcript(run.path / TRANSCRIPT) for run in runs]
     final = [Counter(kind_of(meaning(r), whole) for episode in test for r in episode.rounds) for test in tests]
     claims = []
@@ -120,7 +119,7 @@ def kinds(sweep: Sweep, seeds: int) -> list[Claim]:
     return claims
 
 
-def programs(sweep: Sweep, seeds: int) -> list[Claim]:
+def programs(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     (runs,) = trained(sweep, seeds, "pace")
     stages = {
         stage: [read_transcript(run.path / name) for run in runs]
@@ -131,13 +130,13 @@ def programs(sweep: Sweep, seeds: int) -> list[Claim]:
         (f"{e.start.scene.name}, {stage}: {len(e.rounds)}", draw_progress(e, len(e.rounds), 16))
         for stage, e in examples
     ]
-    gallery(sweep.out / "figure7.png", pictures, "First and final programs of seed 0; a colour is a word", 5)
+    gallery(report / "figure7.png", pictures, "First and final programs of seed 0; a colour is a word", 5)
     rows = [
         {"stage": stage, "scene": e.start.scene.name, "slot": r.intent, "word": r.word, "pointer": r.pointer}
         for stage, e in examples
         for r in e.rounds
     ]
-    write_csv(sweep.out / "figure7.csv", rows)
+    write_csv(report / "figure7.csv", rows)
     shorter = [
         float(np.mean([len(b.rounds) < len(a.rounds) for a, b in zip(*run, strict=True)]))
         for run in zip(*stages.values(), strict=True)
@@ -145,12 +144,12 @@ def programs(sweep: Sweep, seeds: int) -> list[Claim]:
     return [Claim("Final programs are shorter (for most test scenes)", shown(shorter), within(mean(shorter), 0.5, 1))]
 
 
-def introduced(sweep: Sweep, seeds: int) -> list[Claim]:
+def introduced(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     (runs,) = trained(sweep, seeds, "pace")
     by_run = [lives(run) for run in runs]
-    draw_lives(sweep.out / "figure9.png", by_run[0])
+    draw_lives(report / "figure9.png", by_run[0])
     write_csv(
-        sweep.out / "figure9.csv", [{"seed": seed, **row} for seed, run in enumerate(by_run) for row in life_rows(run)]
+        report / "figure9.csv", [{"seed": seed, **row} for seed, run in enumerate(by_run) for row in life_rows(run)]
     )
     adopted, proposed = [sum(life.fate == "adopted" for life in run) for run in by_run], [len(run) for run in by_run]
     return [
@@ -158,12 +157,12 @@ def introduced(sweep: Sweep, seeds: int) -> list[Claim]:
     ]
 
 
-def shapes(sweep: Sweep, seeds: int) -> list[Claim]:
+def shapes(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     task = load_task()
-    draw_shapes(sweep.out / "figure10.png", task)
+    draw_shapes(report / "figure10.png", task)
     rows = [
         {"shape": shape.name, "blocks": len(shape.blocks), "rows": shape_text(shape.blocks).replace("\n", "/")}
         for shape in task.shapes
     ]
-    write_csv(sweep.out / "figure10.csv", rows)
+    write_csv(report / "figure10.csv", rows)
     return []

@@ -9,6 +9,7 @@ from architect_builder.experiments.analysis import measure_run, write_cross_play
 from architect_builder.experiments.paper.claims import Claim, exceeds, shown, trained, within
 from architect_builder.experiments.paper.entries import lives
 from architect_builder.experiments.plotting import figure, plot_band
+from architect_builder.experiments.reports import QUICK, Report
 from architect_builder.experiments.statistics import mean
 from architect_builder.experiments.sweep import Sweep
 from architect_builder.experiments.tables import markdown_table
@@ -19,7 +20,7 @@ from architect_builder.runs.run import TRANSCRIPT
 CROSS_PLAY_SEEDS = 4
 
 
-def collisions(sweep: Sweep, seeds: int) -> list[Claim]:
+def collisions(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     """An entry collides if, at the end, an earlier entry has its word.
 
     The intervention gives each new entry a free word.
@@ -39,8 +40,8 @@ def collisions(sweep: Sweep, seeds: int) -> list[Claim]:
                     "adopted": life.fate == "adopted",
                 }
             )
-    write_csv(sweep.out / "collisions.csv", rows)
-    with figure(sweep.out / "collisions.png", 2, title="With and without a free word for each new entry") as all_axes:
+    write_csv(report / "collisions.csv", rows)
+    with figure(report / "collisions.png", 2, title="With and without a free word for each new entry") as all_axes:
         for axes, name in zip(all_axes, ("words_used", "instructions"), strict=True):
             for label, runs in zip(variants, groups, strict=True):
                 logs = [run.metrics for run in runs]
@@ -74,7 +75,7 @@ def collisions(sweep: Sweep, seeds: int) -> list[Claim]:
     ]
 
 
-def measures(sweep: Sweep, seeds: int) -> list[Claim]:
+def measures(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     """Writes languages.md and cross-play.png. The paper makes no claim about these."""
     variants = ("pace", "pace-greedy", "pace-plus")
     groups = trained(sweep, seeds, *variants)
@@ -89,9 +90,11 @@ def measures(sweep: Sweep, seeds: int) -> list[Claim]:
             *(f"{sum(row['newcomer_interactions'] is not None for row in rows)} of {seeds}" for rows in measured),
         ]
     )
-    write_bytes(sweep.out / "languages.md", markdown_table(["Measure", *variants], table).encode())
+    write_bytes(
+        report / "languages.md", (f"{QUICK}\n\n" * sweep.quick + markdown_table(["Measure", *variants], table)).encode()
+    )
     write_csv(
-        sweep.out / "languages.csv",
+        report / "languages.csv",
         [
             {"method": v, "seed": i, **row}
             for v, rows in zip(variants, measured, strict=True)
@@ -99,5 +102,5 @@ def measures(sweep: Sweep, seeds: int) -> list[Claim]:
         ],
     )
     runs = [*groups[0][:CROSS_PLAY_SEEDS], *groups[2][:CROSS_PLAY_SEEDS]]
-    write_cross_play(sweep.out / "cross-play", runs, [f"{run.method_name} {run.setup.seed}" for run in runs])
+    write_cross_play(report / "cross-play", runs, [f"{run.method_name} {run.setup.seed}" for run in runs])
     return []

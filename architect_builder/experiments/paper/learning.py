@@ -6,6 +6,7 @@ import numpy as np
 
 from architect_builder.experiments.paper.claims import Claim, exceeds, shown, trained, within
 from architect_builder.experiments.plotting import figure, plot_band
+from architect_builder.experiments.reports import Report
 from architect_builder.experiments.statistics import mean
 from architect_builder.experiments.sweep import Sweep
 from architect_builder.files import write_csv
@@ -20,11 +21,11 @@ def _by_step(run: Run, name: str, steps: int) -> list[float]:
     return np.interp(range(steps), [row["step"] for row in rows], [row[name] for row in rows]).tolist()
 
 
-def over_time(sweep: Sweep, seeds: int) -> list[Claim]:
+def over_time(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     groups = dict(zip(VARIANTS, trained(sweep, seeds, *VARIANTS), strict=True))
     steps = 1 + int(max(run.metrics[-1]["step"] for runs in groups.values() for run in runs))
     names = ("instructions", "instruction_accuracy")
-    with figure(sweep.out / "figure3.png", 2, title="Test scenes over training") as all_axes:
+    with figure(report / "figure3.png", 2, title="Test scenes over training") as all_axes:
         for axes, name in zip(all_axes, names, strict=True):
             for label, runs in groups.items():
                 plot_band(axes, range(steps), [_by_step(run, name, steps) for run in runs], label)
@@ -36,7 +37,7 @@ def over_time(sweep: Sweep, seeds: int) -> list[Claim]:
         for run in runs
         for row in run.metrics
     ]
-    write_csv(sweep.out / "figure3.csv", rows)
+    write_csv(report / "figure3.csv", rows)
 
     (length, greedy_length, plain_length), (right, greedy_right, _) = (
         [[run.summary[n] for run in runs] for runs in groups.values()] for n in names
@@ -63,12 +64,12 @@ def over_time(sweep: Sweep, seeds: int) -> list[Claim]:
     ]
 
 
-def regret(sweep: Sweep, seeds: int) -> list[Claim]:
+def regret(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     """Regret in an epoch is 1 less its mean reward. It is summed over the phase that follows the first new entry."""
     curves = []
     for runs in trained(sweep, seeds, "pace:steps=1,q_init=0", "pace:steps=1,q_init=1"):
         curves.append([(1 - h.right.sum(1) / h.uses.sum(1))[h.step == 1].cumsum() for h in map(History.of, runs)])
-    with figure(sweep.out / "figure8.png", title="Regret after the first new entry") as (axes,):
+    with figure(report / "figure8.png", title="Regret after the first new entry") as (axes,):
         for q_init, samples in enumerate(curves):
             plot_band(axes, range(1, len(samples[0]) + 1), samples, f"q_init = {q_init}")
         axes.set(xlabel="epoch", ylabel="cumulative regret")
@@ -79,7 +80,7 @@ def regret(sweep: Sweep, seeds: int) -> list[Claim]:
         for seed, curve in enumerate(samples)
         for epoch, value in enumerate(curve.tolist(), 1)
     ]
-    write_csv(sweep.out / "figure8.csv", rows)
+    write_csv(report / "figure8.csv", rows)
     pessimistic, optimistic = ([curve[-1] for curve in samples] for samples in curves)
     return [
         Claim(

@@ -15,6 +15,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 import architect_builder
 from architect_builder.game import ENV_ID
 
+KEYS = ("instructions", "library_size", "is_success", "score")
+
 
 def make_vec_env(n_envs: int = 16, **options: Any) -> VecEnv:
     """The native vector environment as an SB3 `VecEnv`. It takes the options of `gym.make_vec`."""
@@ -24,7 +26,7 @@ def make_vec_env(n_envs: int = 16, **options: Any) -> VecEnv:
 class NativeVecEnv(VecEnv):
     """All copies share one library, so `env_method` and `set_attr` act once, on all of them.
 
-    An episode's last info has `terminal_observation`, `is_success`, `score`, and `episode` as `Monitor` gives it.
+    An episode's last info also has SB3's `terminal_observation`, and `episode` as `Monitor` gives it.
     """
 
     def __init__(self, env: Any) -> None:
@@ -32,6 +34,7 @@ class NativeVecEnv(VecEnv):
         self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, int)
         self._masks: NDArray[np.int8] | None = None
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+        self.metadata = {**self.metadata, "render_fps": env.metadata["render_fps"]}
 
     def reset(self) -> NDArray[np.int8]:
         if any(options != self._options[0] for options in self._options):
@@ -40,35 +43,40 @@ class NativeVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:], self._masks = 0, 0, info.get("action_mask")
-        self.reset_infos = self._infos(info["instructions"], info["library_size"])
+        self.reset_infos = self._infos(info, np.zeros(self.num_envs, bool))
         return observations
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, _, info = self.env.step(self._actions)
+        observations, rewards, terminated, truncated, info = self.env.step(self._actions)
         self._masks = info.get("action_mask")
         self._returns += rewards
         self._lengths += 1
-        last = info.get("final_info", info)
-        infos = self._infos(last["instructions"], last["library_size"])
-        rows = np.flatnonzero(dones)
-        ends = (column[rows].tolist() for column in (last["is_success"], last["score"], self._returns, self._lengths))
-        for row, success, score, total, length in zip(rows.tolist(), *ends, strict=True):
-            infos[row].update(
-                is_success=success,
-                score=score,
-                episode={"r": total, "l": length},
-                terminal_observation=info["final_obs"][row],
-            )
+        dones = terminated | truncated
+        last = {key: np.where(dones, info.get("final_info", info)[key], info[key]) for key in KEYS}
+        infos, rows = self._infos(last, truncated > terminated), np.flatnonzero(dones)
+        for row, total, length in zip(
+            rows.tolist(), self._returns[rows].tolist(), self._lengths[rows].tolist(), strict=True
+        ):
+            infos[row].update(episode={"r": total, "l": length}, terminal_observation=info["final_obs"][row])
         self._returns[rows], self._lengths[rows] = 0, 0
         return observations, rewards.astype(np.float32), dones, infos
 
     @staticmethod
-    def _infos(instructions: NDArray[Any], sizes: NDArray[Any]) -> list[dict[str, Any]]:
-        pairs = zip(instructions.tolist(), sizes.tolist(), strict=True)
-        return [{"instructions": count, "library_size": size, "TimeLimit.truncated": False} for count, size in pairs]
+    def _infos(info: dict[str, Any], cut: NDArray[np.bool_]) -> list[dict[str, Any]]:
+        columns = (info[key].tolist() for key in KEYS)
+        return [
+            {
+                "instructions": count,
+                "library_size": size,
+                "is_success": built,
+                "score": score,
+                "TimeLimit.truncated": limit,
+            }
+            for count, size, built, score, limit in zip(*columns, cut.tolist(), strict=True)
+        ]
 
     def close(self) -> None:
         self.env.close()
@@ -110,6 +118,7 @@ class BothSeats(gym.Env[Any, Any]):
     def __init__(self, **options: Any) -> None:
         self.game = architect_builder.env(**options)
         self.task, self.layout, self.set_library = self.game.task, self.game.layout, self.game.set_library
+        self.rules, self.resume_library = self.game.rules, self.game.resume_library
         self.observation_space = self.game.observation_spaces["architect_0"]["observation"]  # type: ignore[index]
         self.action_space = self.game.action_space("architect_0")
 

@@ -9,12 +9,12 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
-from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
-from architect_builder import Library, full_library
+from architect_builder import InputError, Library, full_library
 from architect_builder.game import Board, Layout, moves_for
+from architect_builder_baselines.sb3.trained import Trained, attribute
 from architect_builder_baselines.spatial import Scorer, Stamps
 
 GAIN = 10.0  # logits must move by several units, which would take thousands of steps at a usual learning rate
@@ -23,15 +23,13 @@ GAIN = 10.0  # logits must move by several units, which would take thousands of 
 def spatial_kwargs(env: Any) -> dict[str, Any]:
     """The `policy_kwargs` for a spatial policy on a Gymnasium environment or a `VecEnv`.
 
-    A growing library fills its slots in a fixed order, so the policy is given that order, and masks hide what is yet to
-    come.
+    The policy follows that environment's library as it trains. A growing library fills its slots in a fixed order, so a
+    maskable policy is given that order, and masks hide what is yet to come.
     """
-    task, library = (
-        env.get_attr(name)[0] if isinstance(env, VecEnv) else getattr(env.unwrapped, name)
-        for name in ("task", "library")
-    )
+    task, library = attribute(env, "task")[0], attribute(env, "library")[0]
     order = full_library(task, library.capacity)
-    return {"board": task.board, "library": order if order.entries[: len(library)] == library.entries else library}
+    trained = Trained(library).attach(env, follows=True)
+    return {"board": task.board, "library": order if order.extends(library) else library, "trained": trained}
 
 
 class SpatialNet(nn.Module):
@@ -59,6 +57,10 @@ class SpatialNet(nn.Module):
         planes, stamps = self.layout.planes(observations), self.stamps
         goal, built, missing, pointer = (planes[name].flatten(1) for name in ("goal", "built", "missing", "pointer"))
         architect = planes["seat"][:, :1]
+        if planes["seat"].frac().any():
+            raise InputError(
+                "the spatial policy reads cells as 0 and 1, not rescaled; use VecNormalize(norm_obs=False)"
+            )
         logits: Any = 0.0
         pooled = missing.new_zeros(len(missing), self.scorer.first.out_channels)
         if architect.any():
@@ -86,31 +88,66 @@ class SpatialNet(nn.Module):
         return self(observations)[1]
 
 
+def trained_of(policy: object) -> Trained | None:
+    """What a spatial policy has been trained with; None for any other."""
+    return policy.trained if isinstance(policy, _Spatial) else None
+
+
 def set_policy_library(model: BaseAlgorithm, library: Library) -> None:
     """Give a model's spatial policy new stamps. Any other policy is left as it is."""
     if isinstance(policy := model.policy, _Spatial):
-        policy.library = library
-        model.policy_kwargs = {
-            **model.policy_kwargs,
-            "library": library,
-        }  # what SB3's own save and load rebuild it from
-        for module in list(policy.modules()):
-            if isinstance(module, SpatialNet):
-                module.set_library(library)
+        policy.set_library(library)
+        policy.trained.refresh()
+        # This is what SB3's own save and load rebuild it from.
+        model.policy_kwargs = {**model.policy_kwargs, "library": library, "trained": policy.trained}
 
 
 class _Spatial:
-    def __init__(self, *args: Any, board: Board, library: Library, channels: int = 16, **kwargs: Any) -> None:
-        self.board, self.library, self.channels = board, library, channels
+    masked = False
+
+    def __init__(
+        self: Any,
+        *args: Any,
+        board: Board,
+        library: Library,
+        trained: Trained | None = None,
+        channels: int = 16,
+        **kwargs: Any,
+    ) -> None:
+        self.board, self.channels, self.layout = board, channels, Layout(board, library.capacity)
+        self.trained: Trained = trained or Trained(library)
+        self.library: Library = self._stamps_for(library)
         super().__init__(*args, **kwargs)
+        if self.observation_space.shape != (self.layout.size,):
+            raise InputError(
+                f"this spatial policy reads observations of shape ({self.layout.size},), not "
+                f"{self.observation_space.shape}; give it the environment's own, unchanged"
+            )
+
+    def _stamps_for(self, known: Library) -> Library:
+        """Without masks, a stamp that the environment lacks would look like a good move."""
+        return known if self.masked and known.extends(self.trained.library) else self.trained.library
+
+    def set_library(self: Any, library: Library) -> None:
+        self.library = library
+        for module in list(self.modules()):
+            if isinstance(module, SpatialNet):
+                module.set_library(library)
+
+    def set_training_mode(self, mode: bool) -> None:
+        if mode and self.trained.follows:
+            self.trained.refresh()
+            if (library := self._stamps_for(self.library)) != self.library:
+                self.set_library(library)
+        super().set_training_mode(mode)  # type: ignore[misc]
+
+    def predict(self, observation: Any, *args: Any, **kwargs: Any) -> Any:
+        self.trained.check(self.layout, observation, kwargs.get("action_masks", args[3] if len(args) > 3 else None))
+        return super().predict(observation, *args, **kwargs)  # type: ignore[misc]
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return {
-            **super()._get_constructor_parameters(),  # type: ignore[misc]
-            "board": self.board,
-            "library": self.library,
-            "channels": self.channels,
-        }
+        own = {name: getattr(self, name) for name in ("board", "library", "trained", "channels")}
+        return {**super()._get_constructor_parameters(), **own}  # type: ignore[misc]
 
 
 class _ActorCritic(_Spatial):
@@ -123,6 +160,12 @@ class _ActorCritic(_Spatial):
         self.action_net, self.value_net = nn.Identity(), nn.Identity()
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
 
+    def forward(self, obs: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if self.trained.loaded:  # the first step of training on
+            self.trained.check(self.layout, obs.cpu(), kwargs.get("action_masks"))
+            self.trained.loaded = False
+        return super().forward(obs, *args, **kwargs)  # type: ignore[misc]
+
 
 class SpatialPolicy(_ActorCritic, ActorCriticPolicy):
     """For `PPO` and `A2C`. Give it `policy_kwargs=spatial_kwargs(env)`."""
@@ -130,6 +173,8 @@ class SpatialPolicy(_ActorCritic, ActorCriticPolicy):
 
 class MaskableSpatialPolicy(_ActorCritic, MaskableActorCriticPolicy):
     """For `MaskablePPO`. Give it `policy_kwargs=spatial_kwargs(env)`."""
+
+    masked = True
 
 
 class _QValues(SpatialNet):

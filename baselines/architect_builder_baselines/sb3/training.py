@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from architect_builder import Library, Run, ScriptedArchitect, Training
 from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, Role
-from architect_builder.runs import Checkpoint, TrainingError, check_device, one_thread
+from architect_builder.runs import Checkpoint, TrainingError, check_device, one_thread, own_randomness
 from architect_builder_baselines.sb3.agent import PolicyAgent
 from architect_builder_baselines.sb3.callbacks import FollowLibrary, GrowLibrary
 from architect_builder_baselines.sb3.cloning import clone
@@ -51,12 +51,12 @@ def _agent(method: SB3Method, policy: BasePolicy, library: Library) -> PolicyAge
 
 def _env(method: SB3Method, run: Run, saved: Library | None) -> VecEnv:
     library = (saved or "primitives") if method.library == "learned" else method.library
-    options = run.env_options(library=library, grow_from=len(saved) if saved else 2)
-    if method.role == "both":  # each copy counts its own solved episodes
-        return DummyVecEnv(
-            [partial(BothSeats, vocabulary="free", grow_every=max(1, GROW_EVERY // method.envs), **options)]
-            * method.envs
-        )
+    options = run.env_options(library=library)
+    if library == "growing":  # with both seats, each copy counts its own solved episodes
+        every = max(1, GROW_EVERY // method.envs) if method.role == "both" else GROW_EVERY
+        options |= {"grow_from": len(saved) if saved else 2, "grow_every": every}
+    if method.role == "both":
+        return DummyVecEnv([partial(BothSeats, vocabulary="free", **options)] * method.envs)
     partner = method.partner(run, ARCHITECT, None) if method.role == BUILDER else None
     return make_vec_env(
         method.envs, role=method.role, partner=partner, masks=isinstance(method, MaskablePPO), **options
@@ -116,7 +116,7 @@ def train(method: SB3Method, run: Training) -> None:
         SPATIAL_LEARNING_RATE if method.learning_rate is None and method.policy == "spatial" else method.learning_rate
     )
     arguments = {**method.arguments(), **({} if rate is None else {"learning_rate": rate})}
-    with one_thread():
+    with one_thread(), own_randomness():
         model = _algorithm(method)(
             policy,
             env,
@@ -155,6 +155,7 @@ def train(method: SB3Method, run: Training) -> None:
 def load(method: SB3Method, run: Run, role: Role) -> PolicyAgent:
     env = gym.make(ENV_ID, **run.env_options())
     policy, policy_kwargs = _policy(method, run, run.library)
-    loaded = policy(env.observation_space, env.action_space, lambda _: 0.0, **policy_kwargs)
+    with own_randomness():
+        loaded = policy(env.observation_space, env.action_space, lambda _: 0.0, **policy_kwargs)
     _load_weights(loaded, run.checkpoint)
     return _agent(method, loaded, run.library)

@@ -93,7 +93,7 @@ class SearchArchitect(Synthesiser):
             guide,
             search,
             check_int("width", width, 1),
-            seed,
+            check_int("seed", seed, 0),
             board,
         )
         self.expansions: dict[int, int] = {}

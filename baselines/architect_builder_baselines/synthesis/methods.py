@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from architect_builder import Agent, Library, Method, Run, Training, full_library
+from architect_builder import Agent, InputError, Library, Method, Run, Task, Training, full_library
 from architect_builder.errors import check_int, check_number
 from architect_builder.game import ARCHITECT, Role
+from architect_builder.runs import Setup
 from architect_builder_baselines.synthesis import tables
 from architect_builder_baselines.synthesis.architects import TableArchitect
 
@@ -27,6 +28,10 @@ class Synthesis(Method):
     @property
     def supervision(self) -> str:
         return "goal pictures and the rules" + (", with the environment's library" if self.library == "full" else "")
+
+    def check_setup(self, setup: Setup, task: Task) -> None:
+        if setup.noise:
+            raise InputError("noise has no effect on a synthesiser, which trains with no builder; give it to evaluate")
 
     def library_of(self, run: Run) -> Library:
         return full_library(run.task, run.capacity) if self.library == "full" else Library(capacity=run.capacity)
@@ -97,6 +102,13 @@ class Learned(Synthesis):
         ):
             check_int(name, getattr(self, name), low)
         check_number("learning_rate", self.learning_rate, 0, 1e30)
+
+    def check_setup(self, setup: Setup, task: Task) -> None:
+        super().check_setup(setup, task)
+        if self.search == "off":
+            self.refuse_idle("with search='off'", "search_width")
+        if not self.pretrain:
+            self.refuse_idle("without pretrain", "pretrain_updates")
 
     def train(self, run: Training) -> None:
         from architect_builder_baselines.synthesis.training import train

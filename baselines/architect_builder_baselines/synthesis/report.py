@@ -15,7 +15,7 @@ from typing import Any
 import tyro
 
 from architect_builder import Agent, Run, ScriptedArchitect, ScriptedBuilder, evaluate, load_task
-from architect_builder.experiments import Sweep, markdown_table, mean
+from architect_builder.experiments import QUICK, Report, Sweep, markdown_table, mean
 from architect_builder.game import ARCHITECT, Moves, moves_for
 from architect_builder.runs import one_thread
 from architect_builder_baselines.synthesis.architects import SEARCHES, SearchArchitect
@@ -135,7 +135,7 @@ def main(out: Path = Path("results"), seeds: int = 5, workers: int | None = None
             "ms a scene",
             "Core-seconds",
         ]
-        text = markdown_table(header, _training_rows(groups)) + "\n"
+        text = f"{QUICK}\n\n" * quick + markdown_table(header, _training_rows(groups)) + "\n"
         header = [
             "Library",
             "Search",
@@ -150,7 +150,8 @@ def main(out: Path = Path("results"), seeds: int = 5, workers: int | None = None
             for library in LIBRARIES
         ]
         text += markdown_table(["Library", "Simulations a second"], rates)
-    (out / "synthesis.md").write_text(text, "utf-8")
+    request = [str(job.directory.relative_to(out)) for group in trained for job in group.jobs]
+    (Report.claim(out, request, "synthesis") / "synthesis.md").write_text(text, "utf-8")
     print(text)
 
 

@@ -9,7 +9,7 @@ import torch
 
 from architect_builder import Library, Run, Training
 from architect_builder.game import moves_for
-from architect_builder.runs import one_thread
+from architect_builder.runs import one_thread, own_randomness
 from architect_builder_baselines.synthesis import learning
 from architect_builder_baselines.synthesis.architects import PolicyArchitect, SearchArchitect, Synthesiser
 from architect_builder_baselines.synthesis.goals import Goals
@@ -29,8 +29,8 @@ def load_network(method: Learned, run: Run) -> Network:
 
 
 def _new_network(method: Learned, run: Run) -> Network:
-    with torch.random.fork_rng([]):
-        torch.manual_seed(run.setup.seed)
+    with own_randomness():
+        torch.default_generator.manual_seed(run.setup.seed)  # the CPU's alone
         return Network(run.task.board, run.capacity, method.view, method.channels)
 
 

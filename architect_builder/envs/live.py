@@ -1,0 +1,37 @@
+"""The environments that exist in this process, so that a policy can learn whose observation it has been handed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
+
+import numpy as np
+
+from architect_builder.game import Library
+
+if TYPE_CHECKING:
+    from architect_builder.envs.base import Base
+
+LIVE: WeakSet[Base] = WeakSet()
+
+
+def library_short_of(library: Library, observations: Sequence[Any]) -> Library | None:
+    """The library behind one of `observations`, if it lacks entries of `library`.
+
+    An observation does not show its library. So it is traced, if it is the first of an episode, to the environments
+    that now show it; unless all of those fall short, nothing is certain and the answer is None.
+    """
+    live = list(LIVE)
+    suspects = [env for env in live if not env.library.extends(library)]
+    for observation in observations if suspects else ():
+        if (short := _behind(observation, suspects)) and not any(
+            found.extends(library) for found in _behind(observation, live)
+        ):
+            return short[0]
+    return None
+
+
+def _behind(observation: Any, envs: Sequence[Base]) -> list[Library]:
+    views = ((env, state.view(state.turn)) for env in envs for state in env.openings() if state.turn)
+    return [view.moves.library for env, view in views if np.array_equal(env.layout.encode(view), observation)]

@@ -1,0 +1,67 @@
+"""The options of every environment: their names, their JSON form, and that they hold for its whole life."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from enum import Enum
+from typing import Any
+
+from gymnasium.envs.registration import EnvSpec
+
+from architect_builder.errors import InputError, plain
+from architect_builder.files import PathLike
+from architect_builder.game import Library, Rules, Task
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of every environment, besides those of `Rules`."""
+
+    task: str | PathLike | Task | dict[str, Any] = "letters"
+    width: int | None = None
+    height: int | None = None
+    shapes_per_scene: int | None = None
+    task_seed: int = 0
+    split: str | Sequence[str] = "train"
+    library: str | PathLike | Library | dict[str, Any] | None = None  # a partner's, or else "growing"
+    capacity: int | None = None
+    grow_every: int = 100
+    grow_from: int = 2
+    render_mode: str | None = None
+
+
+RULE_OPTIONS = [field.name for field in fields(Rules)]
+OPTIONS = [field.name for field in fields(Options)] + RULE_OPTIONS
+
+
+def too_late(name: str) -> InputError:
+    return InputError(f"{name} is fixed when an environment is made; make a new one with the options that you want")
+
+
+class Fixed:
+    """An attribute that is set once. Tables, spaces and states are made from it, and would not follow a change."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __set__(self, env: object, value: object) -> None:
+        if self.name in vars(env):
+            raise too_late(self.name)
+        vars(env)[self.name] = value
+
+
+class JsonSpec:
+    """A Gymnasium environment's `spec`, kept with its options in the JSON form that the environment also takes."""
+
+    def __get__(self, env: Any, owner: type | None = None) -> EnvSpec | None:
+        return getattr(env, "_spec", None)
+
+    def __set__(self, env: Any, spec: EnvSpec | None) -> None:
+        env._spec = spec and replace(spec, kwargs={name: _json_form(value) for name, value in spec.kwargs.items()})
+
+
+def _json_form(value: Any) -> Any:
+    if isinstance(value, Library | Task):
+        return value.to_json()
+    return value.value if isinstance(value, Enum) else plain(list(value) if isinstance(value, tuple) else value)

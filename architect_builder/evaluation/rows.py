@@ -1,0 +1,67 @@
+"""Episodes as a tidy table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from architect_builder.evaluation.episode import Episode, Round
+from architect_builder.game import ROLES
+
+
+def transcript_rows(episodes: Iterable[Episode]) -> list[dict[str, Any]]:
+    """One row for each round, with its episode's facts repeated. An episode that ended with no round has one too."""
+    rows = []
+    for number, episode in enumerate(episodes, 1):
+        end = episode.end
+        shared = {
+            "episode": number,
+            "scene": end.scene.name,
+            **{str(role): episode.players.get(role) for role in ROLES},
+        }
+        outcome = {"finished": end.done, "instructions": end.round, "is_success": end.solved, "score": end.score}
+        rounds = [_round(r) for r in episode.rounds] or [{"round": 0}] * end.done
+        metadata = {f"metadata_{key}": _by_round(episode, key, len(rounds)) for key in episode.metadata if rounds}
+        rows += [
+            {**shared, **facts, **outcome, **{key: values[place] for key, values in metadata.items()}}
+            for place, facts in enumerate(rounds)
+        ]
+    return rows
+
+
+def _round(r: Round) -> dict[str, Any]:
+    game = r.spoken.game
+    x, y = game.board.xy(r.pointer)
+    return {
+        "round": r.after.round,
+        "word": r.word,
+        "heard": r.heard,
+        "pointer_x": x,
+        "pointer_y": y,
+        "intent": r.intent,
+        "intent_name": None if r.intent is None else game.architect.library[r.intent].name,
+        "cells_placed": r.placed.bit_count(),
+        "as_intended": None if r.target is None else r.target == r.after.built,
+        "reward": r.reward,
+        "architect_seconds": r.seconds[0],
+        "builder_seconds": r.seconds[1],
+    }
+
+
+def _by_round(episode: Episode, key: str, rounds: int) -> list[Any]:
+    """A key's value in each round.
+
+    A key with one value has it throughout. Otherwise a note is of the round that had just ended or, if the key was
+    first noted before any had, of the round to come. It holds until the next; several notes of one round make a list.
+    """
+    notes = [note for note in episode.notes if note.key == key]
+    if len(notes) < 2:
+        return [episode.metadata[key]] * rounds
+    value = notes.pop(0).value if notes[0].rounds < 0 else None
+    lag, noted, values = int(notes[0].rounds > 0), [list[Any]() for _ in range(rounds)], []
+    for note in notes:
+        noted[min(note.rounds - lag, rounds - 1)].append(note.value)
+    for now in noted:
+        value = now[-1] if now else value
+        values.append(now if len(now) > 1 else value)
+    return values
