@@ -22,7 +22,7 @@ from architect_builder.pace.trainer import Epoch, Trainer
 from architect_builder.runs import Checkpoint, Run, Training
 
 EPOCHS_BETWEEN_REPORTS = 24
-COUNTERS = ("step", "interactions", "samples_trained", "finished")
+COUNTERS = ("step", "interactions", "samples_trained", "finished", "final_epochs")
 
 
 def train(settings: Settings, run: Training) -> None:
@@ -105,7 +105,7 @@ def _restore(trainer: Trainer, saved: Checkpoint) -> None:
     _restore_architect(trainer.architect, saved)
     _fill(trainer.builder.arrays(), saved.section("builder"))
     for name in COUNTERS:
-        setattr(trainer, name, saved.state[name])
+        setattr(trainer, name, saved.state.get(name, 0))
     for owner, state in zip(
         (trainer.rng, trainer.architect.rng, trainer.builder.rng), saved.state["random"], strict=True
     ):

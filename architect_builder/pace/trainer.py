@@ -69,6 +69,7 @@ class Trainer:
         self.rng = np.random.default_rng([seed, 2])
         self.history: list[Epoch] = []
         self.step = 0  # abstraction phases so far
+        self.final_epochs = 0  # epochs since they ended
         self.interactions = self.samples_trained = 0
         self.finished = False
 
@@ -101,9 +102,11 @@ class Trainer:
     def phases(self) -> Iterator[None]:
         """Train to the end, pausing after each communication phase."""
         while not self.finished:
-            if self.history and not self.abstract():
-                self.communicate(self.settings.final_epochs)
-                self.finished = True
+            if self.final_epochs or (self.history and not self.abstract()):  # these pause as often as the others
+                epochs = min(self.settings.epochs, self.settings.final_epochs - self.final_epochs)
+                self.communicate(epochs)
+                self.final_epochs += epochs
+                self.finished = self.final_epochs == self.settings.final_epochs
             else:
                 self.communicate(self.settings.epochs)
             yield
