@@ -83,16 +83,13 @@ def say_scores(summaries: Sequence[Mapping[str, Any]]) -> None:
 def progress_bar() -> Iterator[Any]:
     """Yields `update(share done, text)`. Without a terminal, each update is a line."""
     console = _console(stderr=True)
+    if not console.is_terminal:
+        yield lambda share, text: complain(f"{share:4.0%} {text}")
+        return
     columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("starting", total=1.0001)
-
-        def update(share: float, text: str) -> None:
-            bar.update(task, completed=share, description=_inert(text))
-            if not console.is_terminal:
-                complain(f"{share:4.0%} {text}")
-
-        yield update
+        yield lambda share, text: bar.update(task, completed=share, description=_inert(text))
 
 
 def parse(

@@ -72,8 +72,12 @@ def on_one_axis(curves: Sequence[tuple[Sequence[float], Sequence[float]]], point
 
 
 def _wrapped(caption: str, width: int) -> str:
-    width //= 1 + any(unicodedata.east_asian_width(letter) in "WF" for letter in legible(caption)[0])
-    return "\n".join(textwrap.fill(line, width) for line in legible(caption)[0].splitlines())
+    shown, _ = legible(caption)
+    if shown != caption:  # code points are 6 characters each
+        width -= width % 6
+    elif any(unicodedata.east_asian_width(letter) in "WF" for letter in shown):
+        width //= 2
+    return "\n".join(textwrap.fill(line, width) for line in shown.splitlines())
 
 
 def gallery(path: Path, pictures: Sequence[tuple[str, Image]], title: str, columns: int = 10) -> None:

@@ -37,12 +37,12 @@ def _lacks(font: Path, text: str) -> set[str]:
 
 @lru_cache(maxsize=4096)
 def legible(text: str) -> tuple[str, Path]:
-    """`text` and a font that has all of it or, if none is installed, with the missing letters as `<95E8>`."""
+    """`text` and a font that has all of it or, if none is installed, with the missing letters as `[95E8]`."""
     if text.isascii() or not (missing := _lacks(usual_font(), text)):
         return text, usual_font()
     if font := next((font for font in _installed_fonts() if not _lacks(font, f"{text}…")), None):
         return text, font
-    return "".join(f"<{ord(letter):X}>" if letter in missing else letter for letter in text), usual_font()
+    return "".join(f"[{ord(letter):04X}]" if letter in missing else letter for letter in text), usual_font()
 
 
 def fitted(text: str, most: float, width: Callable[[str, Path], float]) -> tuple[str, Path]:
