@@ -1,10 +1,9 @@
-import copy
 import math
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import architect_builder as ab
@@ -15,9 +14,9 @@ from architect_builder.game import Board, unpack
 from architect_builder.pace import Pace, PaceGreedy, PacePlus, PacePrimitives
 from architect_builder.pace.bandit import Bandit
 from architect_builder.pace.builder import PaceBuilder
-from architect_builder.pace.descent import Adam, Descent, fast_math
 from architect_builder.pace.history import History
 from architect_builder.pace.networks import Builder, Games, Speaker, signalling_loss, signalling_term
+from architect_builder.pace.optimiser import AdamState, descend
 from architect_builder.pace.tables import Arms, Change, ParsedTables, Tables, parts_of
 from architect_builder.pace.trainer import Trainer, primed_pair, transitions
 
@@ -98,42 +97,38 @@ def test_the_batched_games_are_the_environments_transitions(plus_run):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@settings(max_examples=40)
-@given(st.booleans(), st.booleans(), st.booleans(), st.integers(2, 7), st.sampled_from([0.5, 1.0]), st.integers(0, 999))
-def test_loss_gradients_and_steps_equal_plain_autograds(device, relative, pointer, noisy, entries, temperature, seed):
-    rng, board, s = np.random.default_rng(seed), Board(5, 4), Pace(temperature=temperature, batch_size=16)
+@pytest.mark.parametrize("noisy", [False, True])
+def test_the_speaker_learns_through_the_hard_words_that_the_builder_hears(device, noisy):
+    rng, board = np.random.default_rng(0), Board(5, 4)
     speaker, builder = (
         Speaker(7, 24, rng).to(device),
-        Builder(board, 7, 24, rng, relative=relative, pointer=pointer).to(device),
+        Builder(board, 7, 24, rng, relative=False, pointer=True).to(device),
     )
-    grids = rng.random((48, 20)) < 0.3
+    grids, targets = rng.integers(2, size=(2, 16, 20), dtype=np.uint8)
     arrays = [
-        grids.view(np.uint8),
-        rng.integers(entries, size=48),
-        rng.integers(20, size=48),
-        (grids | (rng.random((48, 20)) < 0.2)).view(np.uint8),
+        grids,
+        rng.integers(3, size=16),
+        rng.integers(20, size=16),
+        targets,
+        rng.gumbel(size=(16, 7)).astype(np.float32),
     ]
-    arrays += [rng.gumbel(size=(48, 7)).astype(np.float32), *[rng.integers(-7, 7, size=48).clip(-1)] * noisy]
-    games = Games(*(torch.from_numpy(array).to(device) for array in arrays))
-    plain = copy.deepcopy([speaker, builder])
-    parameters = [p for network in plain for p in network.parameters()]
-    optimiser = torch.optim.Adam(parameters, s.learning_rate)
-    descent = Descent(speaker, builder, (Adam(speaker, s.learning_rate), Adam(builder, s.learning_rate)), s)
-    with fast_math():
-        _, _, speakers, builders = next(descent.batches(games, entries))
-    for start in range(0, 48, 16):
+    games = Games(*(torch.from_numpy(array).to(device) for array in [*arrays, *[np.full(16, 5)] * noisy]))
+    loss, heard, guesses = signalling_loss(speaker, builder, games, 3, Pace(signalling=0))
+    assert heard.tolist() == ([5] * 16 if noisy else (speaker(3)[games.slots] + games.gumbel).argmax(1).tolist())
+    torch.testing.assert_close(guesses, builder(games.grids, torch.eye(7, device=device)[heard], games.pointers))
+    loss.backward()
+    assert (speaker.weight2.grad.any().item(), builder.weight2.grad.any().item()) == (not noisy, True)
+
+
+def test_a_step_is_that_of_torchs_own_optimiser():
+    theirs, ours = (Speaker(4, 8, np.random.default_rng(0)) for _ in range(2))
+    optimiser, state = torch.optim.Adam(theirs.parameters(), 0.1), AdamState(ours)
+    for _ in range(4):
         optimiser.zero_grad()
-        loss = signalling_loss(
-            *plain, Games(*(None if t is None else t[start : start + 16] for t in games)), entries, s
-        )
-        loss.backward()
-        if start == 0:
-            torch.testing.assert_close(speakers + builders, [p.grad for p in parameters], rtol=1e-3, atol=1e-7)
+        signalling_term(theirs(4)).backward()
         optimiser.step()
-    with fast_math():
-        _, _, last_loss = descent.play(games, entries)
-    assert last_loss == pytest.approx(loss.item(), rel=1e-5)
-    torch.testing.assert_close([*speaker.parameters(), *builder.parameters()], parameters, rtol=0, atol=1e-4)
+        descend(signalling_term(ours(4)), 0.1, state)
+    torch.testing.assert_close(list(ours.parameters()), list(theirs.parameters()), atol=1e-4, rtol=0)
 
 
 def test_positive_signalling_rewards_sure_and_distinct_words():

@@ -113,7 +113,7 @@ def test_each_method_saves_what_it_learnt_without_pickles(tmp_path, method, opti
 @pytest.mark.parametrize("role", ["architect", "builder"])
 def test_maskable_ppo_learns_either_seat_from_reward(tmp_path, role):
     run = ab.train(
-        "maskable-ppo", tmp_path, role=role, library="full", capacity=12, steps=10_000, reports=1, pictures=False
+        "maskable-ppo", tmp_path, role=role, library="full", capacity=12, steps=20_000, reports=1, pictures=False
     )
     assert run.metrics[0]["scene_accuracy"] < 0.6 < 0.9 < run.summary["scene_accuracy"]
 

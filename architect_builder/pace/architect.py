@@ -13,9 +13,9 @@ from architect_builder.agents import Exchange, check_board
 from architect_builder.errors import InputError
 from architect_builder.game import Board, Entry, Library, Moves, Scene
 from architect_builder.pace.bandit import Bandit
-from architect_builder.pace.descent import Adam
 from architect_builder.pace.learner import Learner
 from architect_builder.pace.networks import Speaker
+from architect_builder.pace.optimiser import AdamState
 from architect_builder.pace.settings import Settings
 from architect_builder.pace.tables import Arms, Change, ParsedTables, Parts, Tables, parts_of
 
@@ -43,7 +43,7 @@ class PaceArchitect:
         self.bandit = Bandit(capacity, settings)
         self.tables = (ParsedTables if settings.reparse else Tables)(board, capacity, settings.keep)
         self.speaker = Speaker(capacity, settings.hidden, self.rng).to(settings.device)
-        self.adam = Adam(self.speaker, settings.learning_rate)
+        self.adam = AdamState(self.speaker)
         for slot in range(2 if settings.fresh_words else 0):
             self.speaker.claim(slot, slot + 1, self.rng)
         self.learning = False
@@ -113,8 +113,4 @@ class PaceArchitect:
     def arrays(self) -> dict[str, torch.Tensor]:
         """Its numbers by name. They are the live ones, so copying into them loads a checkpoint."""
         bandit = {"q": torch.from_numpy(self.bandit.q), "trials": torch.from_numpy(self.bandit.trials)}
-        return {
-            **self.speaker.state_dict(),
-            **bandit,
-            **{f"adam.{name}": tensor for name, tensor in self.adam.state().items()},
-        }
+        return {**self.speaker.state_dict(), **bandit, **self.adam.arrays()}

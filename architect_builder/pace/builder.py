@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from architect_builder.agents import Exchange, check_board
 from architect_builder.game import Board, Layout, Moves, Scene
 from architect_builder.game.board import unpack
-from architect_builder.pace.descent import Adam, builder_gradients, fast_math, linear_for
-from architect_builder.pace.networks import Builder
+from architect_builder.pace.networks import Builder, building_loss
+from architect_builder.pace.optimiser import AdamState, descend
 from architect_builder.pace.settings import Settings
+from architect_builder.runs import one_thread
 
 Array = NDArray[Any]
 
@@ -52,7 +53,7 @@ class PaceBuilder:
         self.network = Builder(
             board, capacity, settings.hidden, self.rng, relative=settings.relative, pointer=pointer
         ).to(settings.device)
-        self.adam = Adam(self.network, settings.learning_rate)
+        self.adam = AdamState(self.network)
         self.memory = Memory(capacity, settings.memory, board.cells)
 
     def sit(self, moves: Moves) -> None:
@@ -80,28 +81,23 @@ class PaceBuilder:
                 [[unpack(bits, self.layout.cells) for bits in (e.grid, e.target)] for e in exchanges]
             ).swapaxes(0, 1)
             self.memory.add(words, grids, pointers, targets)
-            with fast_math():
+            with one_thread(), torch.enable_grad():
                 self.rehearse(self.settings.lesson)
 
     def rehearse(self, batches: int) -> int:
-        """Train on remembered exchanges; returns how many. Call it under `fast_math`."""
-        network, size = self.network, self.settings.batch_size
-        weights = [p.detach() for p in network.parameters()]
+        """Train on remembered exchanges; returns how many."""
+        size = self.settings.batch_size
         for _ in range(batches):
             words, grids, pointers, targets = (
                 torch.from_numpy(a).to(self.settings.device) for a in self.memory.sample(size, self.rng)
             )
-            _, _, gradients = builder_gradients(
-                network, weights, linear_for(words, size), grids, words, pointers, targets
+            heard = torch.nn.functional.one_hot(words, self.network.capacity).float()
+            descend(
+                building_loss(self.network(grids, heard, pointers), targets), self.settings.learning_rate, self.adam
             )
-            self.adam.step(weights, gradients)
         return batches * size
 
     def arrays(self) -> dict[str, torch.Tensor]:
         """Its numbers by name. They are the live ones, so copying into them loads a checkpoint."""
         memory = {f"memory.{name}": torch.from_numpy(array) for name, array in vars(self.memory).items()}
-        return {
-            **self.network.state_dict(),
-            **memory,
-            **{f"adam.{name}": tensor for name, tensor in self.adam.state().items()},
-        }
+        return {**self.network.state_dict(), **memory, **self.adam.arrays()}

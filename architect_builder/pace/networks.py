@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from architect_builder.game import Board
+from architect_builder.game.round import NOTHING, misread
 from architect_builder.pace.settings import Settings
 
 CERTAIN = 30.0  # a logit that settles the matter
@@ -35,7 +36,9 @@ class Speaker(nn.Module):
 
     def forward(self, entries: int) -> Tensor:
         """Word logits for the first `entries` slots. Shape (entries, capacity)."""
-        return (self.from_entry[:entries] + self.bias1).relu() @ self.weight2 + self.bias2 + self.claims[:entries]
+        return torch.addmm(
+            self.bias2 + self.claims[:entries], (self.from_entry[:entries] + self.bias1).relu(), self.weight2
+        )
 
     @torch.no_grad()
     def words(self, entries: int) -> list[int]:
@@ -77,12 +80,13 @@ class Builder(nn.Module):
         """Logits of the next grids (batch, cells), from grids (batch, cells), one-hot words (batch, capacity) and
         pointers (batch,).
         """
-        x = words @ self.from_word + self.bias1
+        x = torch.addmm(self.bias1, words, self.from_word)
         if self.from_grid is not None:
-            x = x + grids.float() @ self.from_grid
+            x.addmm_(grids.float(), self.from_grid)
         if self.from_pointer is not None:
-            x = x + self.from_pointer[pointers]
-        outputs = (x.relu() @ self.weight2 + self.bias2).relu() @ self.weight3 + self.bias3
+            x += F.embedding(pointers, self.from_pointer)
+        x = torch.addmm(self.bias2, x.relu_(), self.weight2)
+        outputs = torch.addmm(self.bias3, x.relu_(), self.weight3)
         return outputs.gather(1, self.offsets[pointers]).masked_fill(grids > 0, CERTAIN) if self.relative else outputs
 
 
@@ -95,7 +99,8 @@ class Games(NamedTuple):
         pointers: The pointed cells, (games,).
         targets: The correct next grids, (games, cells).
         gumbel: Gumbel noise, (games, capacity).
-        misheard: The word that the channel delivers in place of the one sent, or -1, (games,). None if it is clean.
+        misheard: The word that the channel delivers in place of the one sent, or NOTHING, (games,). None if
+            the channel is clean.
     """
 
     grids: Tensor
@@ -105,25 +110,40 @@ class Games(NamedTuple):
     gumbel: Tensor
     misheard: Tensor | None = None
 
+    def batches(self, size: int) -> list[Games]:
+        return [
+            Games(*batch) for batch in zip(*(column.split(size) for column in self if column is not None), strict=True)
+        ]
 
-def signalling_loss(speaker: Speaker, builder: Builder, games: Games, entries: int, settings: Settings) -> Tensor:
-    """The loss that both networks descend: the builder's cross-entropy plus the positive-signalling term.
 
-    This is the definition. Training uses `descent.Descent`, which computes the same gradients faster.
-    """
+class Played(NamedTuple):
+    """Some games' loss, the words heard (games,) and the builder's logits (games, cells)."""
+
+    loss: Tensor
+    heard: Tensor
+    guesses: Tensor
+
+
+def signalling_loss(speaker: Speaker, builder: Builder, games: Games, entries: int, settings: Settings) -> Played:
+    """The loss that both networks descend: the builder's cross-entropy plus the positive-signalling term."""
     logits = speaker(entries)
-    soft = ((logits[games.slots] + games.gumbel) / settings.temperature).softmax(1)
-    words = F.one_hot(soft.argmax(1), builder.capacity) + soft - soft.detach()  # hard forwards, soft backwards
-    if games.misheard is not None:
-        words = torch.where(
-            games.misheard[:, None] >= 0, F.one_hot(games.misheard.clamp(min=0), builder.capacity), words
-        )
-    building = F.binary_cross_entropy_with_logits(builder(games.grids, words, games.pointers), games.targets.float())
-    return building + settings.signalling * signalling_term(logits)
+    soft = ((F.embedding(games.slots, logits) + games.gumbel) / settings.temperature).softmax(1)
+    heard, slope = soft.argmax(1), soft - soft.detach()
+    if games.misheard is not None:  # the speaker had no say in a word that noise replaced
+        heard, slope = misread(heard, games.misheard), slope * (games.misheard == NOTHING)[:, None]
+    words = torch.zeros_like(soft).scatter_(1, heard[:, None], 1) + slope  # hard forwards, soft backwards
+    guesses = builder(games.grids, words, games.pointers)
+    loss = torch.add(building_loss(guesses, games.targets), signalling_term(logits), alpha=settings.signalling)
+    return Played(loss, heard, guesses.detach())
+
+
+def building_loss(guesses: Tensor, targets: Tensor) -> Tensor:
+    return F.binary_cross_entropy_with_logits(guesses, targets.float())
 
 
 def signalling_term(logits: Tensor) -> Tensor:
     """Low when each entry is sure of its word and different entries use different words."""
     log_p = logits.log_softmax(1)
-    mean = log_p.exp().mean(0)
-    return (mean * (mean + 1e-9).log()).sum() - (log_p.exp() * log_p).sum(1).mean()
+    p = log_p.exp()
+    mean = p.mean(0)
+    return torch.sub(mean @ (mean + 1e-9).log(), (p * log_p).sum(), alpha=1 / len(p))

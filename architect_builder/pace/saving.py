@@ -103,7 +103,7 @@ def _save(trainer: Trainer, run: Training) -> None:
 
 def _restore(trainer: Trainer, saved: Checkpoint) -> None:
     _restore_architect(trainer.architect, saved)
-    _fill(trainer.builder.arrays(), saved.section("builder"))
+    _fill(trainer.builder, saved.section("builder"))
     for name in COUNTERS:
         setattr(trainer, name, saved.state.get(name, 0))
     for owner, state in zip(
@@ -117,12 +117,14 @@ def _restore(trainer: Trainer, saved: Checkpoint) -> None:
 def _restore_architect(architect: PaceArchitect, saved: Checkpoint) -> None:
     for change in saved.state["changes"]:
         architect.tables.introduce(Change(change["slot"], Entry.from_json(change["entry"]), change["factors"]))
-    _fill(architect.arrays(), saved.section("architect"))
+    _fill(architect, saved.section("architect"))
 
 
-def _fill(live: Mapping[str, torch.Tensor], saved: Mapping[str, Any]) -> None:
-    for name, tensor in live.items():
+def _fill(agent: PaceArchitect | PaceBuilder, saved: Mapping[str, Any]) -> None:
+    for name, tensor in agent.arrays().items():
         tensor.copy_(torch.from_numpy(saved[name]).view(tensor.shape))
+    for count in agent.adam.counts:
+        count.fill_(saved["adam.count"].item())
 
 
 def _programs_from_json(data: Any) -> dict[str, Parts] | None:
@@ -138,5 +140,5 @@ def load(settings: Settings, run: Run, role: Role) -> PaceArchitect | PaceBuilde
         _restore_architect(architect, saved)
         return architect
     builder = PaceBuilder(run.task.board, run.capacity, settings, run.setup.seed, pointer=run.setup.pointer)
-    _fill(builder.arrays(), saved.section("builder"))
+    _fill(builder, saved.section("builder"))
     return builder

@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 from architect_builder.agents import Origin
 from architect_builder.game import Moves, Scene, Task
+from architect_builder.game.round import NOTHING
 from architect_builder.pace.architect import PaceArchitect
 from architect_builder.pace.builder import PaceBuilder
-from architect_builder.pace.descent import Descent, fast_math
 from architect_builder.pace.learner import Learner, training_scenes
-from architect_builder.pace.networks import Games
+from architect_builder.pace.networks import Games, signalling_loss
+from architect_builder.pace.optimiser import descend
 from architect_builder.pace.settings import Settings
 from architect_builder.pace.tables import Parts
-from architect_builder.runs import check_device
+from architect_builder.runs import check_device, one_thread
 
 Array = NDArray[Any]
 PRIMING_EPOCHS, PRIMING_SCENES, MOST_PRIMING_PHASES = 400, 16, 10
@@ -129,17 +130,14 @@ class Trainer:
         bandit.
         """
         architect, builder, s = self.architect, self.builder, self.settings
-        descent = Descent(architect.speaker, builder.network, (architect.adam, builder.adam), s)
         capacity = architect.library.capacity
-        with fast_math():
+        with one_thread(), torch.enable_grad():
             for _ in range(epochs):
                 grids, slots, pointers, targets = transitions(
                     architect.tables.moves, *self._choose_programs(), self.rng
                 )
                 arrays = [grids, slots, pointers, targets, *self._draw_channel(len(slots), capacity)]
-                heard, right, loss = descent.play(
-                    Games(*(torch.from_numpy(a).to(s.device) for a in arrays)), len(architect.library)
-                )
+                heard, right, loss = self._play(Games(*(torch.from_numpy(a).to(s.device) for a in arrays)))
                 architect.bandit.update(slots, right)
                 self.interactions += len(slots)
                 self.samples_trained += len(slots)
@@ -148,6 +146,18 @@ class Trainer:
                     self.samples_trained += builder.rehearse(s.rehearsals)
                 uses, rights = (np.bincount(used, minlength=capacity) for used in (slots, slots[right]))
                 self.history.append(Epoch(self.step, loss, architect.bandit.q.copy(), uses, rights))
+
+    def _play(self, games: Games) -> tuple[Array, Array, float]:
+        """Descend batch by batch. Returns the words heard, which games were built exactly, and the last loss."""
+        architect, builder, played = self.architect, self.builder, []
+        for batch in games.batches(self.settings.batch_size):
+            loss, heard, guesses = signalling_loss(
+                architect.speaker, builder.network, batch, len(architect.library), self.settings
+            )
+            descend(loss, self.settings.learning_rate, architect.adam, builder.adam)
+            played.append((heard, guesses > 0))
+        words, built = (torch.cat(column).cpu().numpy() for column in zip(*played, strict=True))
+        return words, (built == games.targets.cpu().numpy()).all(1), loss.item()
 
     def _choose_programs(self) -> tuple[Array, Array]:
         scenes, count, bandit = self.scenes, self.settings.scenes_per_epoch, self.architect.bandit
@@ -162,7 +172,7 @@ class Trainer:
         gumbel = -np.log(-np.log(self.rng.random((games, words), np.float32) + np.float32(1e-20)))
         if not self.noise:
             return [gumbel]
-        return [gumbel, np.where(self.rng.random(games) < self.noise, self.rng.integers(words, size=games), -1)]
+        return [gumbel, np.where(self.rng.random(games) < self.noise, self.rng.integers(words, size=games), NOTHING)]
 
 
 def primed_pair(task: Task, settings: Settings, seed: int = 0) -> tuple[PaceArchitect, PaceBuilder]:
