@@ -10,8 +10,9 @@ import pettingzoo
 
 from architect_builder.abstraction import frontier, full_library, shortest_program
 from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, SeatedAgent
+from architect_builder.envs.both_seats import BothSeatsVectorEnv
 from architect_builder.envs.two_seats import ArchitectBuilderAEC, ArchitectBuilderParallel
-from architect_builder.errors import InputError
+from architect_builder.errors import InputError, check_choice
 from architect_builder.game import ENV_ID, Block, Entry, GameState, Library, Scene, Task, load_task
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Agent", "Block", "Entry", "GameState", "InputError", "Library", "Method", "Run", "Scene", "ScriptedArchitect",
     "ScriptedBuilder", "SeatedAgent", "Task", "Training", "env", "evaluate", "frontier", "full_library", "load_task",
-    "parallel_env", "read_transcript", "record", "shortest_program", "train",
+    "parallel_env", "read_transcript", "record", "shortest_program", "train", "vector_env",
 ]  # fmt: skip
 
 # Loaded on first use, so that making an environment stays quick.
@@ -48,6 +49,12 @@ def env(**options: Any) -> ArchitectBuilderAEC:
 def parallel_env(**options: Any) -> ArchitectBuilderParallel:
     """The two-seat game as a PettingZoo parallel environment."""
     return ArchitectBuilderParallel(**options)
+
+
+def vector_env(num_envs: int, *, game: str = ENV_ID, **options: Any) -> BothSeatsVectorEnv:
+    """Many copies of the two-seat game with this id, in which each seat acts in batches."""
+    check_choice("game", game, [ENV_ID])
+    return BothSeatsVectorEnv(num_envs, **options)
 
 
 # The environment checks its own actions and call order, so Gymnasium's wrappers for that would only slow it.

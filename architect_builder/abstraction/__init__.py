@@ -3,6 +3,14 @@
 from architect_builder.abstraction.corpus import Corpus
 from architect_builder.abstraction.frontier import Frontier, FrontierPoint, frontier
 from architect_builder.abstraction.growth import full_library
+from architect_builder.abstraction.learners import (
+    Examples,
+    LibraryLearner,
+    ParsingLearner,
+    Proposal,
+    RewritingLearner,
+    SwappingLearner,
+)
 from architect_builder.abstraction.programs import (
     Instruction,
     Program,
@@ -15,6 +23,7 @@ from architect_builder.abstraction.programs import (
 from architect_builder.abstraction.shortest import Solver, shortest_program, solver_for
 
 __all__ = [
-    "Corpus", "Frontier", "FrontierPoint", "Instruction", "Program", "Solver", "best_candidate", "blocks_of",
-    "candidates", "frontier", "full_library", "primitive_program", "rewrite", "shortest_program", "solver_for",
+    "Corpus", "Examples", "Frontier", "FrontierPoint", "Instruction", "LibraryLearner", "ParsingLearner", "Program",
+    "Proposal", "RewritingLearner", "Solver", "SwappingLearner", "best_candidate", "blocks_of", "candidates",
+    "frontier", "full_library", "primitive_program", "rewrite", "shortest_program", "solver_for",
 ]  # fmt: skip

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from functools import lru_cache
 
-from architect_builder.abstraction.corpus import Blocks, Corpus
+from architect_builder.abstraction.corpus import Blocks
+from architect_builder.abstraction.learners import Examples, ParsingLearner
 from architect_builder.game import Entry, Library, Task
 
 
@@ -19,6 +20,6 @@ def _full_library(task: Task, capacity: int) -> Library:
     shapes, counts = task.training_shapes, Counter[Blocks]()
     for shape, count in shapes.items():
         counts[shape.blocks] += count
-    library = Corpus(counts, Library()).fill(Library(capacity=capacity))
+    library = ParsingLearner().grow(Library(capacity=capacity), Examples(task.board, counts))
     names = {shape.entry: shape.name for shape in reversed(shapes)}
     return Library(capacity=capacity).add(*(Entry(entry.blocks, names.get(entry, "")) for entry in library.entries[2:]))

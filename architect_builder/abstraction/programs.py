@@ -24,7 +24,7 @@ def primitive_program(board: Board, blocks: Iterable[Block]) -> Program:
 
 
 def blocks_of(moves: Moves, program: Iterable[Instruction]) -> tuple[Block, ...]:
-    return tuple(block for slot, cell in program for block in moves.blocks(slot * moves.cells + cell))
+    return tuple(block for slot, cell in program for block in moves.blocks_at(slot, cell))
 
 
 # A pattern is a set of cells up to translation: a bitboard whose rows are too long to wrap, shifted down to its anchor.
@@ -101,15 +101,14 @@ def _best_spans(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 def rewrite(moves: Moves, program: Program, slot: int) -> Program:
     """The shortest form of `program` in which runs of instructions are replaced by the entry in `slot`."""
-    stamps, cells, size = moves.stamps, moves.cells, 2 * len(moves.library[slot])
-    pieces = [stamps[used * cells + cell] for used, cell in program]
+    size, pieces = 2 * len(moves.library[slot]), [moves.stamp(used, cell) for used, cell in program]
     anchors: dict[tuple[int, int], int] = {}
     for start, bits in enumerate(pieces):
         for end in range(start + 2, len(pieces) + 1):
             bits |= pieces[end - 1]
             if bits.bit_count() >= size:
                 anchor = (bits & -bits).bit_length() - 1
-                if stamps[slot * cells + anchor] == bits:
+                if moves.stamp(slot, anchor) == bits:
                     anchors[start, end] = anchor
                 break
     if not anchors:

@@ -45,7 +45,7 @@ def shortest_program(
             "proven=False gives the best that a quick search finds"
         )
     actions = answer.actions
-    return None if actions is None else tuple(Instruction(*divmod(action, board.cells)) for action in actions)
+    return None if actions is None else tuple(Instruction(*board.codec.decode(action)) for action in actions)
 
 
 class Solver:
@@ -110,7 +110,7 @@ class _Search:
         self.at: dict[int, list[int]] = {}
         rest = region
         for action in sorted(fits, key=lambda action: -fits[action].bit_count()):
-            self.at.setdefault(action % moves.cells, []).append(action)
+            self.at.setdefault(lowest_of(fits[action]), []).append(action)
             if stamp := fits[action] & rest:
                 size = fits[action].bit_count()
                 self.tiers[size] = self.tiers.get(size, 0) | stamp

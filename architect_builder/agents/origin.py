@@ -6,8 +6,9 @@ import contextlib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
+from architect_builder.agents.abilities import HasOptions, library_of
 from architect_builder.agents.interface import Agent
 from architect_builder.errors import InputError, plain
 from architect_builder.game import TASKS, Library, Task, load_task
@@ -57,9 +58,13 @@ class Origin:
         return load_task(options["task"], **{name: options[name] for name in SIZES if name in options})
 
 
+@runtime_checkable
+class HasOrigin(Protocol):
+    trained_on: Origin
+
+
 def origin_of(agent: object) -> Origin | None:
-    origin = getattr(agent, "trained_on", None)
-    return origin if isinstance(origin, Origin) else None
+    return agent.trained_on if isinstance(agent, HasOrigin) and isinstance(agent.trained_on, Origin) else None
 
 
 def agreed_options(agents: Iterable[Agent], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -68,8 +73,9 @@ def agreed_options(agents: Iterable[Agent], given: Mapping[str, Any]) -> dict[st
     """
     options, origins = plain(given), list[Origin]()
     for agent in agents:
-        library = getattr(agent, "library", None)
-        needs = {**getattr(agent, "options", {}), **({} if library is None else {"capacity": library.capacity})}
+        needs = dict(agent.options) if isinstance(agent, HasOptions) else {}
+        if library := library_of(agent):
+            needs["capacity"] = library.capacity
         for name, value in needs.items():
             if options.get(name) not in (None, value):
                 raise InputError(

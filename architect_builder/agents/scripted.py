@@ -7,11 +7,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from architect_builder.abstraction import solver_for
 from architect_builder.errors import InputError, plain
 from architect_builder.game import Layout, Library, Moves, Scene
-from architect_builder.game.board import lowest_of, pack, unpack
+from architect_builder.game.board import lowest_of, unpack
 
 
 def architect_move(moves: Moves, goal: int, built: int) -> int:
@@ -25,27 +26,30 @@ def architect_move(moves: Moves, goal: int, built: int) -> int:
     return moves.no_op
 
 
+def by_gain(moves: Moves, goals: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """For each of `goals` (64-bit words, n): sets of actions, from those that gain most (right cells minus wrong cells)
+    to those that gain least. Shape (n, levels, 64-bit words).
+    """
+    gains = np.tile(-(moves.sizes // 2), (goals.shape[1], 1))  # halved, since every entry has an even number of cells
+    for stamps, goal in zip(moves.stamp_words, goals, strict=True):
+        gains += np.bitwise_count(stamps & goal[:, None])
+    below = np.pad(gains.max(1, keepdims=True) - gains, ((0, 0), (0, moves.stride - moves.actions)), constant_values=-1)
+    levels = np.arange(int(moves.sizes.max()) + 1, dtype=below.dtype)
+    return np.packbits(below[:, None] == levels[:, None], 2, "little").view(np.uint64)
+
+
 @lru_cache(maxsize=4096)
 def _by_gain(moves: Moves, goal: int) -> list[int]:
-    """Sets of actions, from those that gain most (right cells minus wrong cells) to those that gain least."""
-    words = moves.stamp_words
-    right = np.bitwise_count(words & moves.board.words([goal])).sum(0, dtype=np.int16)
-    gains = 2 * right - moves.sizes
-    return [pack(gains == gain) for gain in range(int(gains.max()), int(gains.min()) - 1, -2)]
+    return [int.from_bytes(level.tobytes(), "little") for level in by_gain(moves, moves.board.words([goal]))[0]]
 
 
 def builder_move(moves: Moves, built: int, word: int | None, pointer: int | None, cells: bool = False) -> int:
     """Take word k as entry k, at the pointer or else the lowest legal cell. With `cells`, answer with the next grid."""
-    if word is None:
-        action = moves.no_op
-    elif pointer is not None:
-        action = word * moves.cells + pointer
-    else:
-        legal = moves.legal(built) >> word * moves.cells & (1 << moves.cells) - 1
-        action = word * moves.cells + lowest_of(legal) if legal else moves.no_op
-    if cells:
-        return built | moves.stamps[action] if moves.accepts(built, action) else built
-    return action
+    if word is not None and pointer is None and (anchors := moves.anchors(moves.legal(built), word)):
+        pointer = lowest_of(anchors)
+    if word is None or pointer is None:
+        return built if cells else moves.no_op
+    return moves.lay(built, word, pointer) if cells else moves.codec.encode(word, pointer)
 
 
 class SeatedAgent:
@@ -99,8 +103,8 @@ class ScriptedArchitect(SeatedAgent):
     def act(self, observation: Any, mask: Any) -> int:
         moves = self.moves
         goal, built, _, _ = self.layout.decode(observation)
-        self.intent, cell = divmod(architect_move(moves, goal, built), moves.cells)
-        return self.word_for(self.intent, moves.library.capacity) * moves.cells + cell
+        self.intent, cell = moves.codec.decode(architect_move(moves, goal, built))
+        return moves.codec.encode(self.word_for(self.intent, moves.library.capacity), cell)
 
     def word_for(self, slot: int, capacity: int) -> int:
         return slot if self.shuffle is None else _shuffled(self.shuffle, capacity)[slot]

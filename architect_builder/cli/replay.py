@@ -10,7 +10,6 @@ from architect_builder.errors import InputError, check_int, require_extra
 from architect_builder.evaluation import read_transcript, transcript_rows
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT
-from architect_builder.render import view_text
 from architect_builder.runs.run import TRANSCRIPT
 
 
@@ -52,7 +51,7 @@ def main(arguments: list[str]) -> None:
     for number, episode in chosen.items() if args.text else ():
         for r in episode.rounds:
             said = f"word {r.word}, heard {r.heard}, pointer {episode.start.game.board.xy(r.pointer)}"
-            say(f"episode {number}, round {r.after.round}: {said}\n{view_text(r.after.view(ARCHITECT))}\n")
+            say(f"episode {number}, round {r.after.round}: {said}\n{r.after.view(ARCHITECT).to_text()}\n")
         say(
             f"episode {number}, {episode.start.scene.name}: "
             f"{episode.end.round} instructions, score {episode.end.score:.3f}\n"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from architect_builder.agents import Agent
+from architect_builder.agents import Agent, library_of
 from architect_builder.envs.libraries import Libraries
 from architect_builder.envs.live import LIVE
 from architect_builder.envs.options import OPTIONS, RULE_OPTIONS, Fixed, Options
@@ -29,10 +29,11 @@ from architect_builder.game import (
 )
 from architect_builder.game.board import pack
 from architect_builder.game.observation import MOST_ROUNDS_SHOWN
-from architect_builder.render import draw_view, view_text
+from architect_builder.render import draw_view
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 FPS = 4
+NO_MASK = "a builder with builder_actions='cells' has no mask"
 NOT_STARTED = "no episode is in progress; call reset() first"
 
 
@@ -64,7 +65,7 @@ class Base:
         may_grow = o.split == "train" if isinstance(o.split, str) else all(map(self.task.trains_on, self.scenes))
         self._libraries = Libraries(self.task, self.rules, o, may_grow)
         self.layout = Layout(self.task.board, self._libraries.capacity)
-        self._actions = self.layout.capacity * self.layout.cells
+        self._actions = self.layout.actions
         self._viewer: Any = None
         board = self.task.board
         found = {"width": board.width, "height": board.height, "shapes_per_scene": self.task.shapes_per_scene}
@@ -94,7 +95,7 @@ class Base:
 
     def set_library(self, library: Library, role: Role | None = None) -> None:
         """Use `library` from the next reset on, for one seat or both. This ends automatic growth."""
-        if role == self._other and self._partners and all(getattr(one, "library", None) for one in self._partners):
+        if role == self._other and self._partners and all(map(library_of, self._partners)):
             raise InputError(f"the partner in the {role}'s seat brings a library of its own; change that one")
         self._libraries.set(library, role)
 
@@ -113,6 +114,10 @@ class Base:
         high = np.ones(self.layout.size, np.int8)
         high[-1] = MOST_ROUNDS_SHOWN
         return spaces.Box(np.zeros_like(high), high, dtype=np.int8)
+
+    def _seen_space(self, masked: bool) -> spaces.Space[Any]:
+        mask = {"action_mask": spaces.Box(0, 1, (self._actions,), np.int8)} if masked else {}
+        return spaces.Dict({"observation": self._observation_box(), **mask})
 
     def _action_space_of(self, role: Role) -> spaces.Space[Any]:
         return spaces.MultiBinary(self.layout.cells) if self.answers_in_cells(role) else spaces.Discrete(self._actions)
@@ -163,7 +168,7 @@ class Base:
 
     def _draw(self, view: View) -> Any:
         if self.render_mode == "ansi":
-            return view_text(view)
+            return view.to_text()
         if self.render_mode == "rgb_array":
             return draw_view(view)
         if self.render_mode == "human":

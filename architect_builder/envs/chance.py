@@ -40,7 +40,7 @@ def draw_partner(ticket: Any, partners: int) -> Any:
     return _mix(_mix(ticket)) % partners
 
 
-def draw_noise(ticket: Any, round: Any, noise: float, words: Any) -> tuple[Any, Any]:
-    """Whether this round's word is replaced, and by which."""
+def draw_misheard(ticket: Any, round: Any, noise: float, words: Any) -> Any:
+    """The word that noise delivers in place of this round's, or -1 (which an array holds as its two's complement)."""
     draw = _mix(_mix(ticket) + round + 1 & _ALL)
-    return draw >> 32 < noise * 2**32, (draw & 0xFFFFFFFF) % words
+    return (draw >> 32 < noise * 2**32) * ((draw & 0xFFFFFFFF) % words + 1) - 1

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 from architect_builder.envs import chance
 from architect_builder.envs.base import NOT_STARTED, Base
 from architect_builder.errors import InputError, check_int
-from architect_builder.game import ARCHITECT, Game, GameState, Role, View
+from architect_builder.game import Game, GameState, Role, View
 from architect_builder.game.board import unpack
+from architect_builder.game.round import told_score
 
 
 class Watcher(Protocol):
@@ -80,8 +81,7 @@ class Host(Base):
     def _speak(self, state: GameState, action: int) -> GameState:
         misheard = None
         if self.rules.noise:
-            changed, word = chance.draw_noise(self._ticket, state.round, self.rules.noise, state.game.words)
-            misheard = word if changed else None
+            misheard = chance.draw_misheard(self._ticket, state.round, self.rules.noise, state.game.words)
         self._state = state = state.speak(action, misheard)
         if self._watcher:
             self._watcher.spoke(state)
@@ -111,12 +111,11 @@ class Host(Base):
         return None if self.answers_in_cells(view.role) else unpack(view.legal(), self._actions)
 
     def _info(self, state: GameState, role: Role, mask: Any, cut: bool = False) -> dict[str, Any]:
-        """A running score would tell the builder about the goal, so its own is 0 until the episode ends or is `cut`."""
         info: dict[str, Any] = {
             "instructions": state.round,
             "library_size": state.game.moves(role).size,
             "is_success": state.solved,
-            "score": state.score if role == ARCHITECT or cut or state.turn is None else 0.0,
+            "score": told_score(role, state.score, cut or state.turn is None),
         }
         if mask is not None:
             info["action_mask"] = mask

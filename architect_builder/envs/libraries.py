@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 
 from architect_builder.abstraction import full_library
-from architect_builder.agents import ScriptedBuilder, origin_of
+from architect_builder.agents import ScriptedBuilder, library_of, origin_of
 from architect_builder.envs.options import Options
 from architect_builder.errors import InputError, check_choice, check_int, reading, unknown
 from architect_builder.game import ARCHITECT, BUILDER, ROLES, Game, Library, Role, Rules, Task
@@ -98,7 +98,7 @@ class Libraries:
         builder is excepted, since it learns nothing, and a result's track says that it played.
         """
         architect, builder = agents.get(ARCHITECT), agents.get(BUILDER)
-        architects, builders = getattr(architect, "library", None), getattr(builder, "library", None)
+        architects, builders = library_of(architect), library_of(builder)
         if builders is None and self._rules.builder_actions == "cells" and type(builder) is not ScriptedBuilder:
             builders = self.by_role[BUILDER] if builder is None else self._blocks
             shared = origin.library if (origin := origin_of(builder)) else None

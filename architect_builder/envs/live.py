@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from weakref import WeakSet
 
 import numpy as np
 
-from architect_builder.game import Library
+from architect_builder.game import GameState, Layout, Library
 
-if TYPE_CHECKING:
-    from architect_builder.envs.base import Base
 
-LIVE: WeakSet[Base] = WeakSet()
+class Env(Protocol):
+    layout: Layout
+
+    @property
+    def library(self) -> Library: ...
+    def openings(self) -> list[GameState]: ...
+
+
+LIVE: WeakSet[Env] = WeakSet()
 
 
 def library_short_of(library: Library, observations: Sequence[Any]) -> Library | None:
@@ -32,6 +38,6 @@ def library_short_of(library: Library, observations: Sequence[Any]) -> Library |
     return None
 
 
-def _behind(observation: Any, envs: Sequence[Base]) -> list[Library]:
+def _behind(observation: Any, envs: Sequence[Env]) -> list[Library]:
     views = ((env, state.view(state.turn)) for env in envs for state in env.openings() if state.turn)
     return [view.moves.library for env, view in views if np.array_equal(env.layout.encode(view), observation)]

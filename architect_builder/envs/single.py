@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from architect_builder.agents import Agent, agreed_options, seat_agent
 from architect_builder.agents.scripted import architect_move, builder_move
 from architect_builder.envs import chance
-from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES
+from architect_builder.envs.base import FPS, NO_MASK, NOT_STARTED, RENDER_MODES
 from architect_builder.envs.host import Host
 from architect_builder.envs.options import JsonSpec, too_late
 from architect_builder.envs.partners import Partner, PartnerSeat, load_partners, other
@@ -21,7 +21,6 @@ from architect_builder.errors import InputError, check_int
 from architect_builder.game import ARCHITECT, BUILDER, GameState, Role
 
 Observation = NDArray[np.int8]
-NO_MASK = "a builder with builder_actions='cells' has no mask"
 
 
 def _time_limit(env: gym.Env[Any, Any]) -> float:

@@ -29,11 +29,10 @@ class _TwoSeats(Host):
         self.possible_agents = list(ROLE_OF)
         self.agents: list[str] = []
         self.action_spaces = {agent: self._action_space_of(role) for agent, role in ROLE_OF.items()}
-        self.observation_spaces: dict[str, spaces.Space[Any]] = {}
-        for agent, role in ROLE_OF.items():
-            mask = {} if self.answers_in_cells(role) else {"action_mask": spaces.Box(0, 1, (self._actions,), np.int8)}
-            self.observation_spaces[agent] = spaces.Dict({"observation": self._observation_box(), **mask})
-        no_op = unpack(1 << self.layout.cells - 1, self._actions)
+        self.observation_spaces = {
+            agent: self._seen_space(not self.answers_in_cells(role)) for agent, role in ROLE_OF.items()
+        }
+        no_op = unpack(1 << self.layout.no_op, self._actions)
         self._idle_masks: dict[str, Any] = {role: None if self.answers_in_cells(role) else no_op for role in ROLES}
         box = self._observation_box()
         self.state_space = spaces.Box(np.tile(box.low, 2), np.tile(box.high, 2), dtype=np.int8)

@@ -12,21 +12,17 @@ from numpy.typing import NDArray
 
 from architect_builder.agents import agreed_options
 from architect_builder.envs import chance
-from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES, Base
-from architect_builder.envs.batch import Array, Batch, count_cells
+from architect_builder.envs.base import FPS, NO_MASK, NOT_STARTED, RENDER_MODES
 from architect_builder.envs.batch_partners import BatchPartners
+from architect_builder.envs.copies import Copies
+from architect_builder.envs.grids import Array
 from architect_builder.envs.options import Fixed, JsonSpec
 from architect_builder.envs.partners import Partner, load_partners, other
-from architect_builder.envs.single import NO_MASK
-from architect_builder.errors import InputError, check_choice, check_int, check_switch, plain
-from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Role, Scene
-from architect_builder.game.limits import MAX_VECTOR_BYTES
-from architect_builder.game.rules import f1
-
-LISTED_SCENES = 10_000  # the goals of a larger split are made as they are drawn
+from architect_builder.errors import InputError, check_choice, check_int, check_switch
+from architect_builder.game import ARCHITECT, BUILDER, GameState, Message, Role
 
 
-class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
+class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
     """`num_envs` copies of the single-seat environment, stepped as arrays. They share one library and one count.
 
     Args:
@@ -42,7 +38,6 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
     masks: Any = Fixed("masks")
     autoreset_mode: Any = Fixed("autoreset_mode")
     _seeded_from: np.random.Generator | None = None
-    _own_seeds: tuple[int, ...] = ()
 
     def __init__(
         self,
@@ -59,76 +54,43 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         self._partners = load_partners(partner, self._other)
         own = ["role", "partner", "masks", "autoreset_mode", "max_episode_steps"]
         self._configure(agreed_options(self._partners, options), own, other(self._other))
-        self.masks = masks = check_switch("masks", masks)
+        self.masks = check_switch("masks", masks)
         self.max_episode_steps = (
             None if max_episode_steps in (None, -1) else check_int("max_episode_steps", max_episode_steps, 1)
         )
-        check_choice(
-            "autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), [mode.value for mode in AutoresetMode]
-        )
-        self._masks = masks and not self.answers_in_cells(role)
-        most = MAX_VECTOR_BYTES // (
-            self.layout.size + (self._actions if masks or self._partners or self.task.board.support else 0)
-        )
-        self.num_envs = count = check_int("num_envs", num_envs, 1, most)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self._masked = self.masks and not self.answers_in_cells(role)
+        masked = {seat for seat, wanted in ((self.role, self.masks), (self._other, self._partners)) if wanted}
+        self._make_copies(num_envs, masked, {ARCHITECT} if role == BUILDER and not self._partners else set())
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": FPS, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space, self.single_action_space = self._observation_box(), self._action_space_of(role)
-        self.observation_space = batch_space(self.single_observation_space, count)
-        self.action_space = batch_space(self.single_action_space, count)
-
-        masked = {seat for seat, wanted in ((role, masks), (self._other, self._partners)) if wanted}
-        self._batch = Batch(count, self.layout, self.rules, masked)
-        self._tickets = np.zeros(count, np.uint64)
-        self._steps = np.zeros(count, np.int64)
-        # For each copy, the ticket and scene of the last reset that asked for one.
-        self._asked: dict[int, tuple[int, Scene]] = {}
-        self._opposite = BatchPartners(self, self._batch, self._tickets, self._other, list(self._partners))
-        self._ended = np.zeros(count, bool)  # the end was reported, and no reset has followed
-        self._started = False
-        self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
-
-    def _goals_of(self, indices: Sequence[int]) -> tuple[Array, Array]:
-        goals = self.task.board.words([self.scenes[index].goal for index in indices])
-        return goals, count_cells(goals)
-
-    def _scene(self, row: int) -> Scene:
-        ticket = int(self._tickets[row])
-        asked_at, scene = self._asked.get(row, (None, None))
-        return scene if scene and asked_at == ticket else self.scenes[chance.draw_scene(ticket, len(self.scenes))]
-
-    @property
-    def game_states(self) -> list[GameState]:
-        """The state of each copy."""
-        if not self._started:
-            raise InputError(NOT_STARTED)
-        return [self._batch.state(row, self._scene(row), self.role) for row in range(self.num_envs)]
-
-    def openings(self) -> list[GameState]:
-        rows = np.flatnonzero(self._batch.round == 0).tolist() if self._started else []
-        return [self._batch.state(row, self._scene(row), self.role) for row in rows]
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._opposite = BatchPartners(self, self._batch, self._other, self._partners)
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._ended = np.zeros(self.num_envs, bool)  # the end was reported, and no reset has followed
+        self._seeds: list[Any] = []  # each copy's latest
+        self._seeded_apart = False
 
     @property
     def np_random_seed(self) -> Any:
         """The seed that `reset` would repeat the episodes from: one for each copy, if they were seeded one by one."""
-        return self._own_seeds if self._own_seeds and self.np_random is self._seeded_from else super().np_random_seed
+        apart = self._seeded_apart and self.np_random is self._seeded_from
+        return tuple(self._seeds) if apart else super().np_random_seed
 
-    def _seeds(self, seed: Any) -> list[int | None]:
+    def _new_seeds(self, seed: Any) -> list[int | None]:
         """The new seed of each copy, or None for one that goes on with its stream."""
-        count, seed = self.num_envs, plain(seed)
-        seeds: list[int | None] = [None] * count
-        if isinstance(seed, Sequence):
-            seeds = [None if one is None else check_int("seed", one, 0) for one in seed]
-            check_int("the number of seeds", len(seeds), count, count)
-        elif seed is not None:
-            super().reset(seed=check_int("seed", seed, 0))
+        seeds = self._listed_seeds(seed)
+        if seed is not None and np.ndim(seed) == 0:
+            super().reset(seed=int(seed))
         if fresh := self.np_random is not self._seeded_from:
-            self._first_seed, self._seeded_from, self._own_seeds = chance.seed_behind(self), self.np_random, ()
-        usual = self._own_seeds or range(self._first_seed, self._first_seed + count)
-        merged = [other if one is None else one for one, other in zip(seeds, usual, strict=True)]
-        if any(one is not None for one in seeds):
-            self._own_seeds = tuple(merged)
-        return [*merged] if fresh else seeds
+            self._seeded_from, self._seeded_apart = self.np_random, False
+            self._seeds = self._listed_seeds(chance.seed_behind(self))
+        merged = [usual if one is None else one for one, usual in zip(seeds, self._seeds, strict=True)]
+        self._seeds, self._seeded_apart = merged, self._seeded_apart or merged != self._seeds
+        return merged if fresh else seeds
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -136,66 +98,57 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
         """Reset every copy, or those marked in `options["reset_mask"]`. A "scene" or "state" applies to all of them."""
         count = self.num_envs
         marked = np.asarray((options or {}).get("reset_mask", np.ones(count, bool)))
-        if marked.shape != (count,) or marked.dtype != bool or not (self._started or marked.all()):
+        if marked.shape != (count,) or marked.dtype != bool or not (self._turn or marked.all()):
             raise InputError(f"reset_mask must be {count} booleans, and the first reset must cover every copy")
         asked = self._asked_state(options, self._libraries.game())
         if asked and (asked.turn, self.role) == (BUILDER, ARCHITECT):
             raise InputError(
                 "a vector environment of architects restores only states in which it is the architect's turn"
             )
-        rows, seeds = np.flatnonzero(marked), self._seeds(seed)
+        self._seed(rows := np.flatnonzero(marked), self._new_seeds(seed))
         if marked.all():
             self._opposite.start_over()
-        for row in rows.tolist():
-            self._asked.pop(row, None)
-            if (one := seeds[row]) is not None:
-                self._tickets[row] = chance.first_ticket(one)
         self._begin(rows, asked, whole=bool(options and options.get("state")))
-        self._started = True
+        self._turn = self.role
         if self.role == BUILDER and not (asked and asked.turn == BUILDER):
-            self._opposite.instruct(marked & ~self._batch.done)
+            self._be_instructed(marked & ~self._batch.done)
         return self._observe(marked)
 
     def _begin(self, rows: NDArray[np.intp], asked: GameState | None = None, whole: bool = False) -> None:
         """Start new episodes: drawn ones, or else `asked`, which keeps its own libraries if `whole`."""
-        self._tickets[rows] = tickets = chance.next_ticket(self._tickets[rows])
+        tickets, own = self._next_tickets(rows), asked.game if asked and whole else None
         self._ended[rows], self._steps[rows] = False, 0
-        if asked:
-            self._asked.update(
-                (row, (ticket, asked.scene)) for row, ticket in zip(rows.tolist(), tickets.tolist(), strict=True)
-            )
         if not self._partners:
-            self._start(rows, self._libraries.game(), asked, whole)
+            self._start(rows, own or self._libraries.game(), asked)
             return
         drawn = chance.draw_partner(tickets, len(self._partners))
         for number in np.unique(drawn).tolist():
-            partner, chosen = self._partners[number], rows[drawn == number]
-            game = self._start(chosen, self._game_with(partner), asked, whole)
+            chosen, game = rows[drawn == number], own or self._game_with(self._partners[number])
+            self._start(chosen, game, asked)
             for row in chosen.tolist():
                 self._opposite.seat(row, number, game, self._scene(row))
 
-    def _start(self, rows: NDArray[np.intp], game: Game, asked: GameState | None, whole: bool) -> Game:
-        if asked:
-            self._batch.restore(rows, asked if whole else asked._replace(game=game))
-            return asked.game if whole else game
-        indices = chance.draw_scene(self._tickets[rows], len(self.scenes)).view(np.int64)
-        goals, cells = (
-            self._goals_of(indices.tolist())
-            if self._goals is None
-            else (part.take(indices, -1) for part in self._goals)
-        )
-        self._batch.start(rows, game, goals, cells)
-        return game
+    def _be_instructed(self, speaking: Array) -> None:
+        actions, stopping = self._opposite.instructions(speaking)
+        self._batch.done |= stopping
+        self._speak(Message(*self.layout.board.codec.decode(actions)), speaking > stopping)
+
+    def _be_answered(self, actions: Array, playing: Array) -> Array:
+        message = Message(*self.layout.board.codec.decode(actions))
+        literal = self.rules.literal and not self._partners
+        if literal and all(game.architect is game.builder for game, _ in self._batch.grids.groups()):
+            return self._batch.play(message, playing)
+        self._speak(message, playing)
+        return self._build(self._opposite.answers(playing))
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         batch, mode = self._batch, self.autoreset_mode
-        if not self._started or (mode is AutoresetMode.DISABLED and self._ended.any()):
+        if self._turn is None or (mode is AutoresetMode.DISABLED and self._ended.any()):
             raise InputError(NOT_STARTED)
-        actions, over = self._checked_actions(actions), batch.done | self._ended
+        actions, over = self._checked_actions(self.role, actions), batch.done | self._ended
         stopped = np.flatnonzero(over > self._ended) if self._partners or self._asked else ()
-        rewards = self._opposite.answer(actions, over) if self.role == ARCHITECT else batch.build(actions)
-        solved = batch.distance == 0
-        self._libraries.count_solved(int(np.count_nonzero(solved > over)))
+        rewards = self._be_answered(actions, ~over) if self.role == ARCHITECT else self._build(actions)
+        self._libraries.count_solved(int(np.count_nonzero((batch.wrong == 0) > over)))
         if len(stopped):  # the episode was over at its reset, which could not report that
             rewards[stopped], batch.done[stopped] = 0, True
             batch.round[stopped] -= 1
@@ -204,77 +157,48 @@ class ArchitectBuilderVectorEnv(Base, VectorEnv[Any, Any, Any]):
             rewards[rows] = 0
             self._begin(rows)
         if self.role == BUILDER:
-            self._opposite.instruct(~batch.done)
-        terminated = batch.done.copy()
+            self._be_instructed(~batch.done)
+        terminated, limit = batch.done.copy(), self.max_episode_steps
         terminated[rows] = False
-        limit = self.max_episode_steps
         truncated = np.zeros(self.num_envs, bool) if limit is None else self._steps >= limit
         self._ended = terminated | truncated
-        final: dict[str, Any] = {}
-        if mode is AutoresetMode.SAME_STEP and len(rows := self._ended.nonzero()[0]):
-            ended = self._ended.copy()
-            final = {
-                "final_obs": np.zeros(self.observation_space.shape or (), np.int8),
-                "final_info": self._info(ended),
-            }
-            final["final_obs"][rows] = batch.observe(self.role, rows)
-            final["_final_obs"], final["_final_info"] = ended, ended.copy()
-            self._begin(rows)
-            if self.role == BUILDER:
-                self._opposite.instruct(ended)
+        final = self._restart_ended() if mode is AutoresetMode.SAME_STEP and self._ended.any() else {}
         observations, info = self._observe(np.ones(self.num_envs, bool))
         return observations, rewards, terminated, truncated, info | final
 
-    def _checked_actions(self, actions: Any) -> Array:
-        if self.answers_in_cells(self.role):
-            grids = np.zeros((self.num_envs, 64 * len(self._batch.built)), bool)
-            grids[:, : self.layout.cells] = self._checked_grids(actions, (self.num_envs, self.layout.cells))
-            return np.packbits(grids, 1, "little").view(np.uint64).T
-        actions = np.asarray(actions)
-        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
-            raise InputError(
-                f"actions must be {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}"
-            )
-        whole: Array = actions.astype(np.int64, order="C", copy=False)
-        if whole.view(np.uint64).max() >= self._actions:
-            raise self._bad_action(self.role, int(actions[whole.view(np.uint64).argmax()]))
-        return whole
+    def _restart_ended(self) -> dict[str, Any]:
+        """Returns their last observations and infos."""
+        ended, rows = self._ended.copy(), np.flatnonzero(self._ended)
+        last = np.zeros(self.observation_space.shape or (), np.int8)
+        last[rows] = self._batch.observe(self.role, rows)
+        final = {"final_obs": last, "final_info": self._info(ended), "_final_obs": ended, "_final_info": ended.copy()}
+        self._begin(rows)
+        if self.role == BUILDER:
+            self._be_instructed(ended)
+        return final
 
     def _info(self, present: Array) -> dict[str, Any]:
         """Gymnasium's form: beside each key, `_key` marks the copies that have it."""
-        batch = self._batch
-        built = count_cells(batch.built)
-        score = f1((built + batch.goal_cells - batch.distance) / 2.0, built.astype(float), batch.goal_cells)
-        info = {
-            "instructions": batch.round.astype(np.int64),
-            "library_size": batch.per_game(lambda game: game.moves(self.role).size),
-            "is_success": (batch.distance == 0) & present,
-            # A running score would tell the builder about the goal.
-            "score": score * (present if self.role == ARCHITECT else present & (batch.done | self._ended)),
-        }
+        info = self._facts(self.role, self._batch.done | self._ended)
+        info["is_success"] &= present
+        info["score"] *= present
         return info | {f"_{key}": present.copy() for key in info}
 
     def _observe(self, present: Array) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         info = self._info(present)
-        if self._masks:
+        if self._masked:
             info["action_mask"], info["_action_mask"] = self._batch.masks(self.role), present.copy()
         return self._batch.observe(self.role), info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, of shape (num_envs, actions)."""
-        if not self._masks:
+        if not self._masked:
             raise InputError(NO_MASK if self.answers_in_cells(self.role) else "masks=False keeps no masks")
-        if not self._started:
+        if self._turn is None:
             raise InputError(NOT_STARTED)
         return self._batch.masks(self.role).view(np.bool_)
-
-    def render(self) -> Any:
-        """A frame for each copy. The "human" window shows the first."""
-        if self.render_mode == "human":
-            return self._draw(self._batch.state(0, self._scene(0), self.role).view(self.role))
-        return tuple(self._draw(state.view(self.role)) for state in self.game_states)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._close_window()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from architect_builder.agents import Exchange
-from architect_builder.game import ARCHITECT, GameState, Role
+from architect_builder.game import ARCHITECT, GameState, Message, Role
 
 
 class Note(NamedTuple):
@@ -36,9 +36,14 @@ class Round(NamedTuple):
     seconds: tuple[float, float]
 
     @property
+    def message(self) -> Message:
+        assert self.spoken.message is not None
+        return self.spoken.message
+
+    @property
     def word(self) -> int:
         """The word sent."""
-        return (self.spoken.sent or 0) // self.spoken.game.board.cells
+        return self.message.word
 
     @property
     def heard(self) -> int | None:
@@ -46,7 +51,7 @@ class Round(NamedTuple):
 
     @property
     def pointer(self) -> int:
-        return (self.spoken.sent or 0) % self.spoken.game.board.cells
+        return self.message.pointer
 
     @property
     def placed(self) -> int:
@@ -57,15 +62,15 @@ class Round(NamedTuple):
     def target(self) -> int | None:
         """The correct next grid, if the intent is known."""
         moves = self.spoken.game.architect
-        return (
-            None if self.intent is None else self.spoken.built | moves.stamps[self.intent * moves.cells + self.pointer]
-        )
+        return None if self.intent is None else self.spoken.built | moves.stamp(self.intent, self.pointer)
 
     @property
     def placed_an_entry(self) -> bool:
         """Whether the builder did nothing but lay one of the architect's entries at the pointer."""
         moves, change = self.spoken.game.architect, self.after.built ^ self.spoken.built
-        return change == self.placed != 0 and change in moves.stamps[self.pointer :: moves.cells]
+        return change == self.placed != 0 and any(
+            change == moves.stamp(slot, self.pointer) for slot in range(moves.size)
+        )
 
 
 @dataclass

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from architect_builder.agents import Agent, seat_agent
+from architect_builder.agents import Agent, Explores, Learns, seat_agent
 from architect_builder.envs.partners import PartnerSeat
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.evaluation.episode import Episode
@@ -34,7 +34,7 @@ class Match:
         self.recorder.architect = self.agents[ARCHITECT]
         for agent in self.agents.values():
             PartnerSeat.free(agent)
-            if hasattr(agent, "learning"):
+            if isinstance(agent, Explores):
                 agent.learning = self.learn
         self.env.reset_with(self.agents, seed, options, self.share)
         for role, agent in self.agents.items():
@@ -65,7 +65,7 @@ class Match:
 
     def finish(self) -> Episode:
         for role, agent in self.agents.items():
-            if self.learn and hasattr(agent, "learn"):
+            if self.learn and isinstance(agent, Learns):
                 agent.learn(self.recorder.episode.exchanges(role))
         return self.recorder.episode
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from architect_builder.agents import Agent, agreed_options
+from architect_builder.agents import Agent, Learns, agreed_options
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError
 from architect_builder.evaluation.evaluator import evaluate, evaluate_run
@@ -49,7 +49,7 @@ def interactions_to_learn(
     It plays training scenes with `architect`, which does not learn, and is tested each time that its interactions have
     grown by a tenth. None if it is not there after `most`. `options` are the environment's.
     """
-    if not hasattr(builder, "learn"):
+    if not isinstance(builder, Learns):
         raise InputError(f"{type(builder).__name__} has no learn method, so it cannot learn a language")
     env = ArchitectBuilderAEC(**agreed_options([architect, builder], {"library": "primitives", **options}))
     match = Match(env, architect, builder, share=options.get("library") is None)

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from architect_builder.agents import Agent, intended_slot
+from architect_builder.envs.host import Host
 from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode, Round
 from architect_builder.evaluation.lines import FORMAT, Appender
@@ -70,7 +71,8 @@ class Recorder:
     def spoke(self, state: GameState) -> None:
         self.episode.end, self._thought = state, self._lap()
         self._intent = intended_slot(self.architect, state.game.architect.library)
-        word, pointer = divmod(state.sent or 0, state.game.board.cells)
+        assert state.message is not None
+        word, pointer = state.message
         self._write("say", word=word, heard=state.heard, pointer=pointer, intent=self._intent, seconds=self._thought)
 
     def built(self, state: GameState, action: int, reward: float) -> None:
@@ -112,7 +114,7 @@ def record(
         players: An id for "architect" and for "builder".
         metadata: Any JSON values to store with each episode.
     """
-    if not hasattr(env.unwrapped, "next_watcher"):
+    if not isinstance(host := getattr(env, "unwrapped", env), Host):
         raise InputError("only the AEC, parallel and single-seat environments can be recorded")
-    env.unwrapped.next_watcher = recorder = Recorder(path, players, metadata)
+    host.next_watcher = recorder = Recorder(path, players, metadata)
     return recorder

@@ -9,7 +9,7 @@ from architect_builder.errors import InputError, check_choice, check_format, che
 from architect_builder.evaluation.episode import Episode, Round
 from architect_builder.evaluation.lines import CUT_SHORT, FORMAT, read_lines
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, cells_of
+from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Message, cells_of
 
 FOREVER = 1e12
 TURNS: dict[str, list[str | None]] = {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}
@@ -52,12 +52,13 @@ class _Replay:
             raise InputError(f"a {kind!r} line is out of turn")
         if kind == "say":
             library = state.game.architect.library
-            action = check_int("word", line["word"], 0, library.capacity - 1) * cells + check_int(
-                "pointer", line["pointer"], 0, cells - 1
+            message = Message(
+                check_int("word", line["word"], 0, library.capacity - 1),
+                check_int("pointer", line["pointer"], 0, cells - 1),
             )
             heard = None if line["heard"] is None else check_int("heard", line["heard"], 0, library.capacity - 1)
             intent = None if line["intent"] is None else check_int("intent", line["intent"], 0, len(library) - 1)
-            episode.end = state.speak(action, heard)
+            episode.end = state.speak(message, heard)
             self.said[name] = intent, check_number("seconds", line["seconds"], 0, FOREVER)
             agrees = episode.end.heard == heard
         elif kind == "build":

@@ -6,14 +6,16 @@ from architect_builder.game.catalog import TASKS, load_task
 from architect_builder.game.library import Library
 from architect_builder.game.moves import Moves, moves_for
 from architect_builder.game.observation import Layout
+from architect_builder.game.round import Message, rounds_allowed, settle
 from architect_builder.game.rules import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, Role, Rules
 from architect_builder.game.scene import Scene, Shape
 from architect_builder.game.split import Split
-from architect_builder.game.state import GameState, View
+from architect_builder.game.state import GameState
 from architect_builder.game.task import Task
+from architect_builder.game.view import View
 
 __all__ = [
     "ARCHITECT", "BUILDER", "ENV_ID", "HORIZONTAL", "ROLES", "TASKS", "VERTICAL", "Block", "Board", "Entry", "Game",
-    "GameState", "Layout", "Library", "Moves", "Role", "Rules", "Scene", "Shape", "Split", "Task", "View", "cells_of",
-    "load_task", "moves_for", "pack", "unpack",
+    "GameState", "Layout", "Library", "Message", "Moves", "Role", "Rules", "Scene", "Shape", "Split", "Task", "View",
+    "cells_of", "load_task", "moves_for", "pack", "rounds_allowed", "settle", "unpack",
 ]  # fmt: skip

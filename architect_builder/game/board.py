@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from architect_builder.errors import check_int, check_switch
 from architect_builder.game.blocks import Block
+from architect_builder.game.codec import Codec
 from architect_builder.game.limits import MAX_SIDE
 
-# `unpack` runs twice in every step, where NumPy's dispatch and dtype look-ups would double its cost.
-_frombuffer, _unpackbits = np.frombuffer, inspect.unwrap(np.unpackbits)
 _UINT8, _INT8 = np.dtype(np.uint8), np.dtype(np.int8)
 
 
@@ -33,8 +32,8 @@ def lowest_of(bits: int) -> int:
 
 def unpack(bits: int, count: int) -> NDArray[np.int8]:
     """A new array of shape (count,) with a 1 for each set bit."""
-    packed = _frombuffer(bits.to_bytes(count + 7 >> 3, "little"), _UINT8)
-    return _unpackbits(packed, None, count, "little").view(_INT8)
+    packed = np.frombuffer(bits.to_bytes(count + 7 >> 3, "little"), _UINT8)
+    return np.unpackbits(packed, None, count, "little").view(_INT8)
 
 
 def pack(array: Any) -> int:
@@ -64,6 +63,11 @@ class Board:
     @property
     def cells(self) -> int:
         return self.width * self.height
+
+    @cached_property
+    def codec(self) -> Codec:
+        """Between an action and its slot and cell."""
+        return Codec(self.cells)
 
     def cell(self, x: int, y: int) -> int:
         return y * self.width + x

@@ -50,7 +50,7 @@ def _placements(board: Board, blocks: tuple[Block, ...]) -> _Placements:
 class Moves:
     """The stamp tables of one library on one board. Get one from `moves_for`.
 
-    An action is `slot * cells + cell`. A set of actions is an int with one bit for each.
+    A placement is numbered as its action is, by `codec`. A set of actions is an int with one bit for each.
 
     Attributes:
         stamps: For each action, the bitboard it covers; 0 if its slot is empty or it leaves the grid.
@@ -60,7 +60,7 @@ class Moves:
     """
 
     def __init__(self, board: Board, library: Library) -> None:
-        self.board, self.library = board, library
+        self.board, self.library, self.codec = board, library, board.codec
         self.cells = cells = board.cells
         self.size = len(library)
         self.actions = library.capacity * cells
@@ -89,7 +89,7 @@ class Moves:
         return self
 
     def _join(self, anchors: list[int]) -> int:
-        return sum(bits << slot * self.cells for slot, bits in enumerate(anchors))
+        return sum(bits << self.codec.encode(slot, 0) for slot, bits in enumerate(anchors))
 
     @cached_property
     def stamp_words(self) -> NDArray[np.uint64]:
@@ -109,7 +109,7 @@ class Moves:
         for slot, entry in enumerate(self._entries):
             for layer, (_, anchors) in enumerate(entry.rests, 1):
                 for cell in range(self.cells):
-                    effects[cell] |= anchors[cell] << (layer * self.stride + slot * self.cells)
+                    effects[cell] |= anchors[cell] << (layer * self.stride + self.codec.encode(slot, 0))
         return effects
 
     def effects_of(self, built: int) -> int:
@@ -161,13 +161,34 @@ class Moves:
         stamp = self.stamps[action]
         return stamp != 0 and not stamp & built
 
+    def stamp(self, slot: int, cell: int) -> int:
+        """The cells that an entry covers from `cell`; 0 if its slot is empty or it leaves the grid."""
+        return self.stamps[self.codec.encode(slot, cell)]
+
+    def fits(self, built: int, slot: int, cell: int) -> bool:
+        return self.accepts(built, self.codec.encode(slot, cell))
+
+    def lay(self, built: int, slot: int, cell: int, wanted: bool = True) -> int:
+        """The grid with that entry laid there, if it is `wanted` and fits."""
+        action = self.codec.encode(slot, cell)
+        return built | self.stamps[action] if wanted and self.accepts(built, action) else built
+
+    def redraw(self, built: int, grid: int, wanted: bool) -> int:
+        return grid if wanted else built
+
+    def anchors(self, actions: int, slot: int) -> int:
+        """The cells at which a set of actions has that slot."""
+        return actions >> self.codec.encode(slot, 0) & (1 << self.cells) - 1
+
     def within(self, cells: int) -> int:
         """The set of actions that cover nothing outside `cells`, support aside."""
         return self.inside ^ (self.inside & self.effects_of(((1 << self.cells) - 1) ^ cells))
 
-    def blocks(self, action: int) -> tuple[Block, ...]:
-        slot, cell = divmod(action, self.cells)
+    def blocks_at(self, slot: int, cell: int) -> tuple[Block, ...]:
         return self.library[slot].at(*self.board.xy(cell))
+
+    def blocks(self, action: int) -> tuple[Block, ...]:
+        return self.blocks_at(*self.codec.decode(action))
 
 
 @lru_cache(maxsize=32)

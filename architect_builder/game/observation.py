@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from architect_builder.game.board import Board, pack, unpack
-from architect_builder.game.state import View
+from architect_builder.game.view import View
 
 GRIDS = ("goal", "built", "missing", "pointer")
 MOST_ROUNDS_SHOWN = 127
@@ -23,7 +23,8 @@ class Layout:
 
     def __init__(self, board: Board, capacity: int) -> None:
         self.board, self.capacity, self.cells = board, capacity, board.cells
-        self.word_at = len(GRIDS) * self.cells
+        self.actions, self.no_op = capacity * self.cells, self.cells - 1
+        self.pointer_at, self.word_at = GRIDS.index("pointer") * self.cells, len(GRIDS) * self.cells
         self.seat_at = self.word_at + capacity
         self.size = self.seat_at + 3
 
@@ -43,25 +44,50 @@ class Layout:
 
     def encode(self, view: View, then: int = 0, count: int = 0) -> NDArray[np.int8]:
         """The observation, followed by `count` bits of the set `then`. Unpacking a mask with it saves a call."""
-        _, _, _, scene, built, word, pointer, rounds, _ = view
-        cells = self.cells
-        if scene is None:
+        cells, built, word, pointer, rounds = self.cells, view.built, view.word, view.pointer, view.rounds
+        if view.scene is None:
             bits = built << cells | 2 << self.seat_at
         else:
-            bits = scene.goal | (built | (scene.goal & ~built) << cells) << cells | 1 << self.seat_at
+            goal = view.scene.goal
+            bits = goal | (built | (goal & ~built) << cells) << cells | 1 << self.seat_at
         if word is not None:
             bits |= 1 << self.word_at + word
         if pointer is not None:
-            bits |= 1 << 3 * cells + pointer
+            bits |= 1 << self.pointer_at + pointer
         observation = unpack(then << self.size | bits, self.size + count)
         observation[self.size - 1] = rounds if rounds < MOST_ROUNDS_SHOWN else MOST_ROUNDS_SHOWN
         return observation
+
+    def encode_many(self, built: Any, goal: Any, word: Any, pointer: Any, rounds: Any) -> NDArray[np.int8]:
+        """`encode` for N episodes, from grids of shape (64-bit words, N) and the rest of shape (N,).
+
+        `goal` is None for builders. `word` and `pointer` are None, or negative where an episode has none.
+        """
+        words, count = built.shape
+        packed = np.zeros((-(-self.size // 64) + 1, count), np.uint64)
+        planes = [(self.cells, built)]
+        if goal is not None:
+            packed[:words] = goal
+            planes.append((2 * self.cells, goal & ~built))
+        for start, plane in planes:
+            at, bit = divmod(start, 64)
+            packed[at : at + words] |= plane << bit
+            packed[at + 1 : at + words + 1] |= plane >> 64 - bit
+        at, bit = divmod(self.seat_at + (goal is None), 64)
+        packed[at] |= 1 << bit
+        observations = np.unpackbits(packed.T.copy().view(np.uint8), 1, self.size, "little").view(np.int8)
+        observations[:, -1] = np.minimum(rounds, MOST_ROUNDS_SHOWN)
+        for start, marked in ((self.word_at, word), (self.pointer_at, pointer)):
+            if marked is not None:
+                rows = np.flatnonzero(marked >= 0)
+                observations.ravel()[rows * self.size + start + marked[rows]] = 1
+        return observations
 
     def decode(self, observation: Any) -> tuple[int, int, int | None, int | None]:
         """The goal and built bitboards, the word and the pointer of one observation."""
         bits, cells = pack(observation[: self.seat_at]), self.cells
         grid = (1 << cells) - 1
-        word, pointer = bits >> self.word_at, bits >> 3 * cells & grid
+        word, pointer = bits >> self.word_at, bits >> self.pointer_at & grid
         return (
             bits & grid,
             bits >> cells & grid,

@@ -54,14 +54,26 @@ def draw(builder: World, built: Any, heard: Any, grid: Any) -> Any:
     return builder.redraw(built, grid, heard != NOTHING)
 
 
+def rounds_allowed(rules: Rules, goal_cells: Any) -> Any:
+    """By default, one for each of the goal's blocks."""
+    return rules.max_rounds or goal_cells // 2
+
+
 def settle(rules: Rules, goal_cells: Any, wrong_before: Any, wrong: Any, played: Any, allowed: Any) -> tuple[Any, Any]:
     """A round's reward, and whether the episode is over. `wrong` counts the cells that differ from the goal's."""
     solved = wrong == 0
     return rules.pay(wrong_before - wrong, goal_cells, solved), solved | (played >= allowed)
 
 
+def open_to(role: Role, rules: Rules, has_turn: Any, has_word: Any) -> tuple[Any, bool, bool]:
+    """Whether a seat has a move to make, whether its entry must fit, and whether that must be at the pointer."""
+    if role == ARCHITECT:
+        return has_turn, rules.vocabulary != "free", False
+    return has_turn & has_word, True, rules.pointer
+
+
 def sees(
-    role: Role, rules: Rules, goal: Any, word: Any, pointer: Any, heard: Any, played: Any, allowed: Any
+    role: Role, rules: Rules, goal: Any, message: Message, heard: Any, played: Any, allowed: Any
 ) -> tuple[Any, Any, Any, Any]:
     """The goal (None if it is hidden), the word, the pointer and the count of rounds that a seat may know.
 
@@ -69,8 +81,8 @@ def sees(
     goal's size.
     """
     if role == ARCHITECT:
-        return goal, word, pointer, allowed - played
-    return None, heard, ((heard != NOTHING) & rules.pointer) * (pointer - NOTHING) + NOTHING, played
+        return goal, message.word, message.pointer, allowed - played
+    return None, heard, ((heard != NOTHING) & rules.pointer) * (message.pointer - NOTHING) + NOTHING, played
 
 
 def told_score(role: Role, score: Any, over: Any) -> Any:

@@ -13,7 +13,7 @@ from architect_builder.agents import Exchange, check_board
 from architect_builder.errors import InputError
 from architect_builder.game import Board, Entry, Library, Moves, Scene
 from architect_builder.pace.bandit import Bandit
-from architect_builder.pace.learner import Learner
+from architect_builder.pace.learner import examples_of, learner_for
 from architect_builder.pace.networks import Speaker
 from architect_builder.pace.optimiser import AdamState
 from architect_builder.pace.settings import Settings
@@ -94,7 +94,7 @@ class PaceArchitect:
             raise InputError("an architect was put in the builder's seat")
         self._parts, words = self.parts(scene), self.words
         (program,) = self.preferred([self._parts], self.rng if self.learning else None)
-        self._to_say = [(slot, words[slot] * self.board.cells + cell) for slot, cell in reversed(program)]
+        self._to_say = [(slot, self.board.codec.encode(words[slot], cell)) for slot, cell in reversed(program)]
 
     def act(self, observation: Any, mask: Any) -> int | None:
         self.intent, action = self._to_say.pop() if self._to_say else (None, None)
@@ -106,8 +106,8 @@ class PaceArchitect:
         self.bandit.update([e.intent or 0 for e in known], [e.built == e.target for e in known])
         self._seen.append(self._parts)
         if self.settings.abstraction and not self.library.is_full:
-            learner = Learner(self.board, self._seen, self.settings)
-            if proposal := learner.propose(self.library, lambda: self.preferred(self._seen)):
+            examples = examples_of(self.board, self._seen, lambda _: self.preferred(self._seen))
+            if proposal := learner_for(self.settings).propose(self.library, examples):
                 self.introduce(*proposal)
 
     def arrays(self) -> dict[str, torch.Tensor]:

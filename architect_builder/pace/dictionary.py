@@ -13,7 +13,7 @@ from architect_builder.abstraction import Program
 from architect_builder.agents import Agent, Exchange, SeatedAgent, check_board
 from architect_builder.errors import InputError, check_int
 from architect_builder.game import ARCHITECT, Board, Entry, Library, Moves, Role, Scene, Task, cells_of, unpack
-from architect_builder.pace.learner import Learner, training_scenes
+from architect_builder.pace.learner import examples_of, learner_for, training_scenes
 from architect_builder.pace.methods import PacePlus
 from architect_builder.pace.tables import Change, ParsedTables, parts_of
 from architect_builder.runs import Method, Run, Setup, Training
@@ -59,7 +59,7 @@ class DictionaryArchitect:
         if not self._to_say:
             return None
         self.intent, cell = self._to_say.pop()
-        return self.intent * self._tables.board.cells + cell
+        return self.moves.codec.encode(self.intent, cell)
 
 
 class DictionaryBuilder(SeatedAgent):
@@ -93,7 +93,7 @@ def _exchanges(moves: Moves, program: Program, noise: float, rng: random.Random)
     """A program's signalling games as the builder hears them, each from the correct grid, as in PACE's training."""
     grid = 0
     for slot, cell in program:
-        target = grid | moves.stamps[slot * moves.cells + cell]
+        target = grid | moves.stamp(slot, cell)
         yield Exchange(
             grid, rng.randrange(moves.library.capacity) if rng.random() < noise else slot, cell, grid, target, None
         )
@@ -132,7 +132,7 @@ class Dictionary(Method):
             return
         board, hearings, rng = run.task.board, self._hearings(run), random.Random(run.setup.seed)
         scenes = training_scenes(run.task, self.most_scenes, run.setup.seed)
-        learner = Learner(board, [parts_of(scene) for scene in scenes], PacePlus(search=self.search))
+        learner, examples = learner_for(PacePlus(search=self.search)), examples_of(board, list(map(parts_of, scenes)))
         architect, builder = (
             DictionaryArchitect(board, Library(capacity=run.capacity)),
             DictionaryBuilder(board, hearings),
@@ -152,7 +152,7 @@ class Dictionary(Method):
 
         teach([0, 1])
         for step in itertools.count():
-            if not (proposal := learner.propose(architect.library, tuple)):
+            if not (proposal := learner.propose(architect.library, examples)):
                 break
             if step % STEPS_BETWEEN_REPORTS == 0:
                 run.report(architect, builder, progress=min(1, step / run.capacity), interactions=interactions)

@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from architect_builder.abstraction import Program
 from architect_builder.agents import Origin
-from architect_builder.game import Moves, Scene, Task
+from architect_builder.game import Library, Moves, Scene, Task
 from architect_builder.game.round import NOTHING
 from architect_builder.pace.architect import PaceArchitect
 from architect_builder.pace.builder import PaceBuilder
-from architect_builder.pace.learner import Learner, training_scenes
+from architect_builder.pace.learner import examples_of, learner_for, training_scenes
 from architect_builder.pace.networks import Games, signalling_loss
 from architect_builder.pace.optimiser import descend
 from architect_builder.pace.settings import Settings
@@ -47,7 +48,7 @@ def transitions(
     Returns:
         The grids before (games, cells), the slots, the pointers, and the correct next grids.
     """
-    stamps = moves.stamp_words.T.take(np.where(slots < 0, moves.no_op, slots * moves.cells + cells), 0)
+    stamps = moves.stamp_words.T.take(np.where(slots < 0, moves.no_op, moves.codec.encode(slots, cells)), 0)
     after = np.bitwise_or.accumulate(stamps, 1).reshape(slots.size, -1)
     order = np.flatnonzero(slots >= 0)
     order = order if rng is None else rng.permutation(order)
@@ -66,7 +67,8 @@ class Trainer:
         self.architect, self.builder, self.noise = architect, builder, noise
         self.settings = architect.settings
         self.scenes = [architect.parts(scene) for scene in scenes]
-        self.learner = Learner(architect.board, self.scenes, self.settings)
+        self.learner = learner_for(self.settings)
+        self.examples = examples_of(architect.board, self.scenes, self._preferred)
         self.rng = np.random.default_rng([seed, 2])
         self.history: list[Epoch] = []
         self.step = 0  # abstraction phases so far
@@ -112,14 +114,15 @@ class Trainer:
                 self.communicate(self.settings.epochs)
             yield
 
+    def _preferred(self, library: Library) -> list[Program]:
+        return self.architect.preferred(self.scenes)
+
     def abstract(self) -> bool:
         """The abstraction phase: introduce the entry that most shortens the preferred programs, if there is one."""
         if self.step == (self.settings.steps if self.settings.abstraction else self.expected_steps):
             return False
         if self.settings.abstraction:
-            if not (
-                proposal := self.learner.propose(self.architect.library, lambda: self.architect.preferred(self.scenes))
-            ):
+            if not (proposal := self.learner.propose(self.architect.library, self.examples)):
                 return False
             self.architect.introduce(*proposal)
         self.step += 1

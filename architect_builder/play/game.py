@@ -230,7 +230,7 @@ class GameWindow(Window):
         pieces += [(bits, ORANGE if picked else BLUE) for bits, picked in blocks] + [(wrong, RED)]
         placing = sitting.phase == "turn" and self.picked is None
         if placing:
-            ghost = view.moves.stamps[self.slot * board.cells + self._target]
+            ghost = view.moves.stamp(self.slot, self._target)
             fits = sitting.fits(self.slot, self._target)
             pieces.append((ghost, SKY if fits else ORANGE))
             wrong |= 0 if fits else ghost

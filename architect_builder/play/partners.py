@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from architect_builder.abstraction import Corpus
-from architect_builder.agents import Agent, Exchange, ScriptedArchitect, ScriptedBuilder
+from architect_builder.abstraction import Examples, ParsingLearner
+from architect_builder.agents import Agent, Exchange, HasWords, Learns, ScriptedArchitect, ScriptedBuilder
 from architect_builder.errors import InputError, require_extra
 from architect_builder.game import ARCHITECT, Block, Library, Role, Scene, Task, load_task
 from architect_builder.pace import PacePlus
@@ -33,8 +33,8 @@ class Teacher(ScriptedArchitect):
 
     def learn(self, exchanges: Sequence[Exchange]) -> None:
         library = self.moves.library
-        if not library.is_full and (best := Corpus(self._seen, library).best()):
-            self.library = library.add(best[0])
+        if proposal := ParsingLearner().propose(library, Examples(self.moves.board, self._seen)):
+            self.library = library.put(*proposal)
 
 
 class Partner(NamedTuple):
@@ -64,9 +64,9 @@ def find_partner(partner: str, seat: Role, task: str | None, learn: bool, seed: 
         agent, name = speaker if seat == ARCHITECT else builder, "pace-plus"
     else:
         agent, name = Teacher(library) if seat == ARCHITECT else ScriptedBuilder(), SCRIPTED
-    if learn and not hasattr(agent, "learn"):
+    if learn and not isinstance(agent, Learns):
         raise InputError(f"--learn needs a partner that can learn, such as a PACE run; {name} cannot")
-    words = list(getattr(speaker, "words", range(len(library))))
+    words = list(speaker.words if isinstance(speaker, HasWords) else range(len(library)))
     if isinstance(speaker, ScriptedArchitect):
         words = [speaker.word_for(slot, library.capacity) for slot in words]
     return Partner(agent, name, chosen, library, words, {"pointer": run.setup.pointer} if run else {})

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from architect_builder.agents import agreed_options
+from architect_builder.agents import agreed_options, library_of
 from architect_builder.envs.partners import other
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError, check_int, check_name
@@ -76,7 +76,7 @@ class Sitting:
         self._learn, self._transcript = learn or isinstance(found.agent, Teacher), transcript
         self._players = {role: player, other(role): found.name}
         self.trials = study_scenes(seed) if study else None
-        self.can_make_entries = ARCHITECT in self.people and getattr(found.agent, "library", None) is None
+        self.can_make_entries = ARCHITECT in self.people and library_of(found.agent) is None
         self.phase: Literal["turn", "hand-over", "score"] = "turn"
         self.seat = role
         self.episodes: list[Episode] = []
@@ -108,7 +108,7 @@ class Sitting:
         return self._words[slot]
 
     def next_scene(self) -> None:
-        self.library = getattr(self._agents[ARCHITECT], "library", None) or self.library
+        self.library = library_of(self._agents[ARCHITECT]) or self.library
         self.env.set_library(self.library)
         scene = None
         if self.trials is not None:
@@ -138,9 +138,7 @@ class Sitting:
 
     def fits(self, slot: int, cell: int) -> bool:
         view = self.view
-        return view.moves.accepts(view.built, slot * view.moves.cells + cell) and (
-            view.role == ARCHITECT or view.pointer in (None, cell)
-        )
+        return view.moves.fits(view.built, slot, cell) and (view.role == ARCHITECT or view.pointer in (None, cell))
 
     def place(self, slot: int, cell: int) -> None:
         """As architect, say the word for `slot` and point at `cell`. As builder, put that entry there."""
@@ -152,7 +150,7 @@ class Sitting:
             )
         person.intent, person.action = (
             slot,
-            (self._words[slot] if view.role == ARCHITECT else slot) * view.moves.cells + cell,
+            view.moves.codec.encode(self._words[slot] if view.role == ARCHITECT else slot, cell),
         )
         self._match.move()
         if view.role == BUILDER and view.word is not None:
@@ -174,7 +172,7 @@ class Sitting:
             if game.rules.builder_actions == "library":
                 blocks += game.builder.blocks(r.action) if r.placed else ()
             elif r.intent is not None and r.after.built == r.target:
-                blocks += game.architect.blocks(r.intent * game.board.cells + r.pointer)
+                blocks += game.architect.blocks_at(r.intent, r.pointer)
         return [block for block in blocks if not game.board.bits([block]) & ~self.view.built]
 
     def make_entry(self, blocks: Iterable[Block], name: str, replacing: int) -> int:

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from architect_builder.agents import Agent
+from architect_builder.agents import Agent, library_of
 from architect_builder.errors import InputError
 from architect_builder.files import DRAFT, as_json, write_bytes, write_json
 from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Library, Task
@@ -126,7 +126,7 @@ class Training(Run):
         self._count_time()
         for name, value in metrics.items():
             self.check_finite(name, value)
-        library = getattr(architect or builder, "library", None)
+        library = library_of(architect or builder)
         architect = architect or self.method.partner(self, ARCHITECT, library)
         scores = self._judge(
             architect, builder or self.method.partner(self, BUILDER, library), not self.totals["reports"]

@@ -31,7 +31,9 @@ class Stamps(nn.Module):
         cover[: len(stamps)] = [unpack(stamp, board.cells).reshape(cover.shape[1:]) for stamp in stamps]
         padded = np.pad(cover, ((0, 0), (1, 1), (1, 1)))
         rim = (padded[:, :-2, 1:-1] | padded[:, 2:, 1:-1] | padded[:, 1:-1, :-2] | padded[:, 1:-1, 2:]) > cover
-        ends = [(action % board.cells, max(0, stamp.bit_length() - 1)) for action, stamp in enumerate(moves.stamps)]
+        ends = [
+            (board.codec.decode(action)[1], max(0, stamp.bit_length() - 1)) for action, stamp in enumerate(moves.stamps)
+        ]
         for name, array in (("cover", cover), ("rim", rim), ("sizes", moves.sizes)):
             self.register_buffer(
                 name, torch.tensor(array, dtype=torch.float32).flatten(min(1, array.ndim - 1)), persistent=False

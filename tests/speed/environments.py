@@ -1,7 +1,8 @@
 """Our environments beside their peers.
 
-Every step makes fresh observations, and masks unless it says otherwise. Legal random actions are chosen off the clock,
-by playing once and replaying from the same seed. Resets are counted. Each of 5 seeds times every path in turn.
+Every step makes fresh observations, and masks unless it says otherwise. Legal random actions are chosen between the
+steps, as an agent would choose them, but off the clock. Resets are counted. Each of 5 seeds times every path in turn, in
+one process, so the first seed also pays for whatever is worked out once.
 """
 
 import time
@@ -18,6 +19,7 @@ import pettingzoo  # noqa: E402
 import pgx  # noqa: E402
 from pgx.experimental import auto_reset  # noqa: E402
 
+import architect_builder  # noqa: E402
 from architect_builder.experiments import markdown_table  # noqa: E402
 from architect_builder_baselines.sb3 import make_vec_env  # noqa: E402
 
@@ -27,76 +29,71 @@ warnings.simplefilter("ignore")
 
 def legal(masks, rng):
     """A uniformly random legal action for each row."""
-    rows, actions = np.nonzero(masks)
-    counts = np.bincount(rows)
-    return actions[counts.cumsum() - counts + rng.integers(counts)]
+    found = np.flatnonzero(masks.view(bool))
+    starts = np.searchsorted(found, np.arange(len(masks) + 1) * masks.shape[1])
+    return found[starts[:-1] + rng.integers(np.diff(starts))] % masks.shape[1]
+
+
+class Clock:
+    """Adds up the time spent in calls."""
+
+    seconds = 0.0
+
+    def __call__(self, function, *arguments):
+        started = time.perf_counter()
+        result = function(*arguments)
+        self.seconds += time.perf_counter() - started
+        return result
 
 
 def single(name, seed, steps=10_000, **options):
-    env, rng, actions = gym.make(name, **options), np.random.default_rng(seed), []
+    env, rng, clock = gym.make(name, **options), np.random.default_rng(seed), Clock()
     _, info = env.reset(seed=seed)
     for _ in range(steps):
-        actions.append(
-            int(legal(info["action_mask"][None], rng)[0] if "action_mask" in info else rng.integers(env.action_space.n))
-        )
-        _, _, terminated, truncated, info = env.step(actions[-1])
+        choices = np.flatnonzero(info["action_mask"].view(bool) if "action_mask" in info else [1] * env.action_space.n)
+        _, _, terminated, truncated, info = clock(env.step, int(choices[rng.integers(len(choices))]))
         if terminated or truncated:
-            _, info = env.reset()
-    env.reset(seed=seed)
-    started = time.process_time()
-    for action in actions:
-        _, _, terminated, truncated, _ = env.step(action)
-        if terminated or truncated:
-            env.reset()
-    return steps / (time.process_time() - started)
+            _, info = clock(env.reset)
+    return steps / clock.seconds
 
 
 def aec(name, seed, turns=10_000, **options):
-    env, rng, actions = pettingzoo.make("aec", name, **options), np.random.default_rng(seed), []
-
-    def play(choose):
-        env.reset(seed=seed)
-        turn = 0
-        while turn < turns:
-            for _ in env.agent_iter():
-                seen, _, terminated, truncated, _ = env.last()
-                if terminated or truncated:
-                    env.step(None)
-                else:
-                    env.step(choose(seen, turn))
-                    turn += 1
-            env.reset()
-        return turn
-
-    play(lambda seen, _: actions.append(int(legal(seen["action_mask"][None], rng)[0])) or actions[-1])
-    started = time.process_time()
-    return play(lambda _, turn: actions[turn]) / (time.process_time() - started)
+    env, rng, clock, played = pettingzoo.make("aec", name, **options), np.random.default_rng(seed), Clock(), 0
+    env.reset(seed=seed)
+    while played < turns:
+        while env.agents:
+            seen, _, terminated, truncated, _ = clock(env.last)
+            over, choices = terminated or truncated, np.flatnonzero(seen["action_mask"].view(bool))
+            clock(env.step, None if over else int(choices[rng.integers(len(choices))]))
+            played += not over
+        clock(env.reset)
+    return played / clock.seconds
 
 
-RECORDED = {}
-
-
-def vector(seed, count=1024, masks=True, sb3=False, steps=40, repeats=5, **options):
-    options, mode = {"library": "full", **options}, "SameStep" if sb3 else "NextStep"
-    key = repr((seed, count, mode, options))
-    if key not in RECORDED:
-        env, rng, RECORDED[key] = (
-            gym.make_vec(ID, count, autoreset_mode=mode, **options),
-            np.random.default_rng(seed),
-            [],
-        )
-        _, info = env.reset(seed=seed)
-        for _ in range(steps):
-            RECORDED[key].append(legal(info["action_mask"].view(bool), rng))
-            *_, info = env.step(RECORDED[key][-1])
-    env, seconds = make_vec_env(count, **options) if sb3 else gym.make_vec(ID, count, masks=masks, **options), 0
-    for _ in range(repeats):
+def vector(seed, count=1024, masks=True, sb3=False, steps=100, **options):
+    """Without masks, or under SB3, a twin with masks chooses the actions."""
+    options, rng, clock = {"library": "full", **options}, np.random.default_rng(seed), Clock()
+    twin = gym.make_vec(ID, count, autoreset_mode="SameStep" if sb3 else "NextStep", **options)
+    env = make_vec_env(count, **options) if sb3 else None if masks else gym.make_vec(ID, count, masks=False, **options)
+    _, info = twin.reset(seed=seed)
+    if env:
         (env.seed(seed), env.reset()) if sb3 else env.reset(seed=seed)
-        started = time.process_time()
-        for actions in RECORDED[key]:
-            env.step(actions)
-        seconds += time.process_time() - started
-    return count * steps * repeats / seconds
+    for _ in range(steps):
+        actions = legal(info["action_mask"], rng)
+        if env:
+            clock(env.step, actions)
+        *_, info = twin.step(actions) if env else clock(twin.step, actions)
+    return count * steps / clock.seconds
+
+
+def both_seats(seed, count=1024, rounds=100, **options):
+    envs = architect_builder.vector_env(count, library="full", **options)
+    rng, clock = np.random.default_rng(seed), Clock()
+    seen, _ = envs.reset(seed=seed)
+    for _ in range(rounds):
+        heard = clock(envs.speak, legal(seen["action_mask"], rng))
+        seen, *_ = clock(envs.build, legal(heard["action_mask"], rng))
+    return count * rounds / clock.seconds
 
 
 GAME = pgx.make("connect_four")
@@ -104,16 +101,13 @@ INIT, STEP = jax.jit(jax.vmap(GAME.init)), jax.jit(jax.vmap(auto_reset(GAME.step
 
 
 def connect_four(seed, count=1024, steps=200):
-    keys, rng, actions = jax.random.split(jax.random.PRNGKey(seed), count), np.random.default_rng(seed), []
-    state = first = INIT(keys)
-    for _ in range(steps):
-        actions.append(jax.numpy.asarray(legal(np.asarray(state.legal_action_mask), rng)))
-        state = STEP(state, actions[-1], keys)
-    state, started = jax.block_until_ready((first, state))[0], time.process_time()
-    for action in actions:
-        state = STEP(state, action, keys)
-    jax.block_until_ready(state)
-    return count * steps / (time.process_time() - started)
+    keys, rng, clock = jax.random.split(jax.random.PRNGKey(seed), count), np.random.default_rng(seed), Clock()
+    state = INIT(keys)
+    for step in range(steps + 1):
+        actions = jax.numpy.asarray(legal(np.asarray(state.legal_action_mask), rng))
+        state = clock(lambda state, actions: jax.block_until_ready(STEP(state, actions, keys)), state, actions)
+        clock.seconds *= step > 0  # the first compiles
+    return count * steps / clock.seconds
 
 
 def start_up(name):
@@ -137,13 +131,22 @@ PATHS = [
     ("Vector, N = 1024", PGX, vector),
     ("Vector, N = 1024, no masks", PGX, lambda seed: vector(seed, masks=False)),
     ("Vector, N = 256", GRID, lambda seed: vector(seed, 256)),
-    ("Vector, N = 8192", GRID, lambda seed: vector(seed, 8192, repeats=2)),
+    ("Vector, N = 8192", GRID, lambda seed: vector(seed, 8192, steps=20)),
     ("Vector, N = 256, no masks", PGX, lambda seed: vector(seed, 256, False)),
-    ("Vector, N = 8192, no masks", PGX, lambda seed: vector(seed, 8192, False)),
-    ("Vector, N = 1024, builder's seat", GRID, lambda seed: vector(seed, role="builder", repeats=2)),
+    ("Vector, N = 8192, no masks", PGX, lambda seed: vector(seed, 8192, False, steps=20)),
+    ("Vector, N = 1024, builder's seat", GRID, lambda seed: vector(seed, role="builder")),
     ("Vector, N = 1024, towers", GRID, lambda seed: vector(seed, task="towers")),
-    ("Vector, N = 256, large", GRID, lambda seed: vector(seed, 256, task="large", repeats=2)),
-    ("Vector, N = 1024, large, no masks", PGX, lambda seed: vector(seed, masks=False, task="large")),
+    ("Vector, N = 256, large", GRID, lambda seed: vector(seed, 256, task="large", steps=40)),
+    ("Vector, N = 1024, large, no masks", PGX, lambda seed: vector(seed, masks=False, task="large", steps=20)),
+    ("Both seats, N = 1024, rounds", GRID, both_seats),
+    ("Both seats, N = 1024, free vocabulary", GRID, lambda seed: both_seats(seed, vocabulary="free")),
+    ("Both seats, N = 64", GRID, lambda seed: both_seats(seed, 64)),
+    ("Both seats, N = 256, large", GRID, lambda seed: both_seats(seed, 256, 40, task="large")),
+    (
+        "Vector, N = 256, large, builder's seat",
+        GRID,
+        lambda seed: vector(seed, 256, task="large", role="builder", steps=20),
+    ),
     ("SB3 VecEnv, N = 1024", GRID, lambda seed: vector(seed, sb3=True)),
     ("import, make and reset", START, lambda seed: start_up(f"architect_builder:{ID}")),
 ]

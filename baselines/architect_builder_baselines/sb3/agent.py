@@ -49,7 +49,7 @@ class PolicyAgent:
             raise InputError(
                 f"this policy has {actions} actions, but the game has {moves.actions}; give it its own task"
             )
-        self._cells = moves.cells
+        self._codec = moves.codec
 
     def reset(self, scene: Scene | None) -> None:
         self._means_its_words = scene is not None and self.options.get("vocabulary") != "free"
@@ -57,6 +57,6 @@ class PolicyAgent:
     def act(self, observation: Any, mask: Any) -> int:
         masks = {"action_masks": mask} if isinstance(self.policy, MaskableActorCriticPolicy) else {}
         action = int(self.policy.predict(observation, deterministic=True, **masks)[0])
-        slot = action // self._cells
+        slot, _ = self._codec.decode(action)
         self.intent = slot if self._means_its_words and slot < len(self.library) else None
         return action

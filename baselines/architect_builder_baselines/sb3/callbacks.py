@@ -11,7 +11,7 @@ from stable_baselines3.common.callbacks import BaseCallback, CallbackList, EvalC
 from stable_baselines3.common.vec_env import VecEnv
 
 from architect_builder import Library
-from architect_builder.abstraction import Instruction, Program, best_candidate, rewrite
+from architect_builder.abstraction import Examples, Instruction, LibraryLearner, Program, RewritingLearner, rewrite
 from architect_builder.errors import check_int
 from architect_builder.game import moves_for, pack
 from architect_builder_baselines.sb3.policies import set_policy_library, trained_of
@@ -84,15 +84,17 @@ class FollowLibrary(BaseCallback):
 
 
 class GrowLibrary(FollowLibrary):
-    """Grows the library from an architect's own solved episodes with PACE's library learner, and tells every worker.
+    """Grows the library from an architect's own solved episodes, and tells every worker.
 
     Args:
         every: Solved episodes between new entries.
         remember: How many of the latest solved programs the learner reads.
+        learner: By default, PACE's.
     """
 
-    def __init__(self, every: int = 100, remember: int = 500) -> None:
+    def __init__(self, every: int = 100, remember: int = 500, learner: LibraryLearner | None = None) -> None:
         super().__init__()
+        self.learner = learner or RewritingLearner()
         self.every = check_int("every", every, 1)
         self._programs: deque[Program] = deque(maxlen=check_int("remember", remember, 1))
         self._actions: dict[int, list[int]] = defaultdict(list)
@@ -134,9 +136,10 @@ class GrowLibrary(FollowLibrary):
     def _keep(self, actions: list[int], entries: int, goal: int) -> None:
         moves, built, program = moves_for(self._layout.board, self.library), 0, []
         for action in actions:
-            if action < entries * moves.cells and moves.accepts(built, action):
-                built |= moves.stamps[action]
-                program.append(Instruction(*divmod(action, moves.cells)))
+            slot, cell = moves.codec.decode(action)
+            if (after := moves.lay(built, slot, cell, slot < entries)) != built:
+                built = after
+                program.append(Instruction(slot, cell))
         if built == goal:  # otherwise the builder did something other than what was said
             if not moves.board.support:  # order is free, so put neighbours together
                 program.sort(key=lambda instruction: moves.board.xy(instruction.cell))
@@ -144,9 +147,10 @@ class GrowLibrary(FollowLibrary):
             self._solved += 1
 
     def _grow(self) -> None:
-        if entry := best_candidate(self._layout.board, self.library, self._programs):
-            self._use(self.library.add(entry))
+        examples = Examples.of_programs(self._layout.board, self.library, self._programs)
+        if proposal := self.learner.propose(self.library, examples):
+            self._use(self.library.put(*proposal))
             moves = moves_for(self._layout.board, self.library)
             self._programs = deque(
-                (rewrite(moves, program, moves.size - 1) for program in self._programs), self._programs.maxlen
+                (rewrite(moves, program, proposal.slot) for program in self._programs), self._programs.maxlen
             )

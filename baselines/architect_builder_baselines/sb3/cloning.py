@@ -36,8 +36,10 @@ def clone(
             for role, choice in (("architect", words[slot]), ("builder", slot)):
                 seen = env.observe(env.agent_selection)
                 if role in roles:
-                    samples.append((seen["observation"], np.packbits(seen["action_mask"]), choice * board.cells + cell))
-                env.step(choice * board.cells + cell)
+                    samples.append(
+                        (seen["observation"], np.packbits(seen["action_mask"]), board.codec.encode(choice, cell))
+                    )
+                env.step(board.codec.encode(choice, cell))
     observations, masks, actions = (np.array(column) for column in zip(*samples, strict=True))
     for _ in range(epochs):
         for rows in (batch.numpy() for batch in torch.randperm(len(actions)).split(BATCH)):

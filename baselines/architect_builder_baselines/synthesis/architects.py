@@ -53,7 +53,7 @@ class Synthesiser(SeatedAgent, ABC):
             self._to_say = list(reversed(self._programs[key]))
         if not self._to_say:
             return None
-        self.intent = self._to_say[-1] // self.moves.cells
+        self.intent, _ = self.moves.codec.decode(self._to_say[-1])
         return self._to_say.pop()
 
 

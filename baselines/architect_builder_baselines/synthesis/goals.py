@@ -28,7 +28,9 @@ class Goals:
             if moves.accepts(node.built, action) and (node.built | moves.stamps[action]).bit_count() <= 2 * blocks:
                 node = node.then(moves, action)
         if not node.program:
-            node = node.then(moves, self.rng.choice(list(cells_of(moves.legal(0) & (1 << 2 * moves.cells) - 1))))
+            node = node.then(
+                moves, self.rng.choice(list(cells_of(moves.legal(0) & (1 << moves.codec.encode(2, 0)) - 1)))
+            )
         return node._replace(goal=node.built)
 
     def curriculum(self, stage: float) -> int:

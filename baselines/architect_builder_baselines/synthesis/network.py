@@ -91,7 +91,8 @@ class Network(nn.Module):
         lengths = torch.tensor([len(program) for program in programs])
         longest = max(1, int(lengths.max()))
         text = torch.tensor([program + (0,) * (longest - len(program)) for program in programs])
-        states = F.pad(self.reader(self.slots(text // board.cells) + self.cells(text % board.cells))[0], (0, 0, 1, 0))
+        slots, cells = board.codec.decode(text)
+        states = F.pad(self.reader(self.slots(slots) + self.cells(cells))[0], (0, 0, 1, 0))
         return self.to_planes(states[torch.arange(len(programs)), lengths]).view(
             -1, TEXT_PLANES, board.height, board.width
         )

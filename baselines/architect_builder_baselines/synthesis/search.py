@@ -7,8 +7,9 @@ import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from architect_builder.game import Moves, cells_of
+from architect_builder.game import Moves, Rules, cells_of, rounds_allowed, settle
 
+_RULES = Rules()
 DISCOUNT = 0.95  # a program that builds the goal in n instructions is worth DISCOUNT ** n, and any other nothing
 
 
@@ -25,16 +26,14 @@ class Node(NamedTuple):
 
     def after(self, moves: Moves, action: int) -> Node:
         """The node after any action. As in the game, an illegal one places nothing."""
-        return (
-            self.then(moves, action)
-            if moves.accepts(self.built, action)
-            else self._replace(program=(*self.program, action))
-        )
+        return Node(self.goal, moves.lay(self.built, *moves.codec.decode(action)), (*self.program, action))
 
     @property
     def open(self) -> bool:
-        """Whether it may yet build the goal: it has not, has misplaced nothing, and has rounds left."""
-        return self.built != self.goal and not self.built & ~self.goal and 2 * len(self.program) < self.goal.bit_count()
+        """Whether it may yet build the goal: its episode is not over, and it has misplaced nothing."""
+        cells, wrong = self.goal.bit_count(), (self.built ^ self.goal).bit_count()
+        _, over = settle(_RULES, cells, wrong, wrong, len(self.program), rounds_allowed(_RULES, cells))
+        return not over and not self.built & ~self.goal
 
     def rank(self) -> tuple[int, int]:
         """More built is better, and then shorter."""

@@ -1,0 +1,137 @@
+"""Many copies of the game in step: what the one-seat and the two-seat vector environments share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from architect_builder.envs import chance
+from architect_builder.envs.base import NOT_STARTED, Base
+from architect_builder.envs.batch import Batch
+from architect_builder.envs.grids import Array, count_cells
+from architect_builder.errors import InputError, check_int, plain
+from architect_builder.game import BUILDER, Game, GameState, Message, Role, Scene
+from architect_builder.game.limits import MAX_VECTOR_BYTES
+from architect_builder.game.round import NOTHING, open_to
+
+LISTED_SCENES = 10_000  # the goals of a larger split are made as they are drawn
+
+
+class Copies(Base):
+    """Holds `num_envs` episodes in progress, with one library and one count of solved episodes."""
+
+    def _make_copies(self, count: int, masked: set[Role], planned: set[Role]) -> None:
+        """`masked` names the seats that are shown masks, and `planned` those played by a script that needs them."""
+        layout = self.layout
+        most = MAX_VECTOR_BYTES // (layout.size + layout.actions * bool(masked or self.task.board.support))
+        self.num_envs = check_int("num_envs", count, 1, most)
+        fitting = {
+            role for role in masked if open_to(role, self.rules, True, True)[1] and not self.answers_in_cells(role)
+        }
+        self._batch = Batch(self.num_envs, layout, self.rules, fitting | planned)
+        self._tickets = np.zeros(self.num_envs, np.uint64)
+        self._asked: dict[int, tuple[int, Scene]] = {}  # by copy: the ticket and scene of a reset that asked for one
+        self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
+        self._turn: Role | None = None  # whose turn it is when the user has control; None before the first reset
+
+    def _goals_of(self, indices: Sequence[int]) -> tuple[Array, Array]:
+        goals = self.task.board.words([self.scenes[index].goal for index in indices])
+        return goals, count_cells(goals)
+
+    def _scene(self, row: int) -> Scene:
+        ticket = int(self._tickets[row])
+        asked_at, scene = self._asked.get(row, (None, None))
+        return scene if scene and asked_at == ticket else self.scenes[chance.draw_scene(ticket, len(self.scenes))]
+
+    def _state_of(self, row: int) -> GameState:
+        if self._turn is None:
+            raise InputError(NOT_STARTED)
+        return self._batch.state(row, self._scene(row), self._turn)
+
+    @property
+    def game_states(self) -> list[GameState]:
+        """The state of each copy."""
+        return [self._state_of(row) for row in range(self.num_envs)]
+
+    def openings(self) -> list[GameState]:
+        return [self._state_of(row) for row in np.flatnonzero(self._batch.round == 0).tolist() if self._turn]
+
+    def _listed_seeds(self, seed: Any) -> list[int | None]:
+        """Each copy's seed, from one for the first copy or a list of them; None where there is none."""
+        if isinstance(seed := plain(seed), Sequence):
+            check_int("the number of seeds", len(seed), self.num_envs, self.num_envs)
+            return [None if one is None else check_int("seed", one, 0) for one in seed]
+        if seed is None:
+            return [None] * self.num_envs
+        return list(range(check_int("seed", seed, 0), seed + self.num_envs))
+
+    def _seed(self, rows: NDArray[np.intp], seeds: Sequence[int | None]) -> None:
+        for row in rows.tolist():
+            self._asked.pop(row, None)
+            if (seed := seeds[row]) is not None:
+                self._tickets[row] = chance.first_ticket(seed)
+
+    def _next_tickets(self, rows: NDArray[np.intp]) -> Array:
+        self._tickets[rows] = tickets = chance.next_ticket(self._tickets[rows])
+        return tickets
+
+    def _start(self, rows: NDArray[np.intp], game: Game, asked: GameState | None = None) -> None:
+        """Start the episodes that these copies' tickets draw, or else `asked`."""
+        if asked:
+            self._asked.update((row, (int(self._tickets[row]), asked.scene)) for row in rows.tolist())
+            self._batch.restore(rows, asked._replace(game=game))
+            return
+        indices = chance.draw_scene(self._tickets[rows], len(self.scenes)).view(np.int64)
+        if self._goals is None:
+            self._batch.start(rows, game, *self._goals_of(indices.tolist()))
+        else:
+            self._batch.start(rows, game, *(part.take(indices, -1) for part in self._goals))
+
+    def _speak(self, message: Message, speaking: Array) -> None:
+        batch, misheard = self._batch, NOTHING
+        if self.rules.noise:
+            words = batch.grids.per_game(lambda game: game.words).view(np.uint64)
+            misheard = chance.draw_misheard(self._tickets, batch.round.astype(np.uint64), self.rules.noise, words).view(
+                np.int64
+            )
+        batch.speak(message, speaking, misheard)
+
+    def _build(self, actions: Array) -> Array:
+        """Every builder takes its checked action. Returns the rewards."""
+        if self.answers_in_cells(BUILDER):
+            return self._batch.draw(actions)
+        return self._batch.build(*self.layout.board.codec.decode(actions))
+
+    def _checked_actions(self, role: Role, actions: Any) -> Array:
+        if self.answers_in_cells(role):
+            grids = np.zeros((self.num_envs, 64 * len(self._batch.built)), bool)
+            grids[:, : self.layout.cells] = self._checked_grids(actions, (self.num_envs, self.layout.cells))
+            return np.packbits(grids, 1, "little").view(np.uint64).T
+        actions = np.asarray(actions)
+        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
+            raise InputError(
+                f"actions must be {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}"
+            )
+        whole: Array = actions.astype(np.int64, order="C", copy=False)
+        if whole.view(np.uint64).max() >= self._actions:
+            raise self._bad_action(role, int(actions[whole.view(np.uint64).argmax()]))
+        return whole
+
+    def _facts(self, told: Role, over: Array) -> dict[str, Array]:
+        """The info of each copy, with the score that the seat `told` may know."""
+        batch = self._batch
+        return {
+            "instructions": batch.round.astype(np.int64),
+            "library_size": batch.grids.per_game(lambda game: game.moves(self.role).size),
+            "is_success": batch.wrong == 0,
+            "score": batch.scores(told, over),
+        }
+
+    def render(self) -> Any:
+        """A frame for each copy. The "human" window shows the first."""
+        if self.render_mode == "human":
+            return self._draw(self._state_of(0).view(self.role))
+        return tuple(self._draw(state.view(self.role)) for state in self.game_states)
