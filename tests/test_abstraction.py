@@ -13,7 +13,12 @@ from hypothesis import strategies as st
 from architect_builder import Entry, InputError, Library, frontier, full_library, load_task, shortest_program
 from architect_builder.abstraction import (
     Corpus,
+    Examples,
+    LibraryLearner,
+    ParsingLearner,
+    RewritingLearner,
     Solver,
+    SwappingLearner,
     best_candidate,
     blocks_of,
     primitive_program,
@@ -175,3 +180,19 @@ def test_the_frontiers_time_limit_counts_its_setting_up(monkeypatch):
     )
     assert [frontier("letters", [8], time_limit=limit).points[0].proven for limit in (50, 1)] == [True, False]
     assert limits == [48]
+
+
+@pytest.mark.parametrize(
+    ("learner", "length"),
+    [(RewritingLearner(), 42), (ParsingLearner(), 40), (SwappingLearner(ParsingLearner(), 300), 34)],
+)
+def test_each_learner_fills_a_library_through_one_interface(learner, length):
+    task = load_task()
+    examples = Examples(task.board, Counter(shape.blocks for shape in task.shapes))
+    library = LibraryLearner.grow(learner, Library(), examples)
+    assert (library.is_full, library, learner.propose(library, examples)) == (
+        True,
+        learner.grow(Library(), examples),
+        None,
+    )
+    assert sum(oracles.parse_length(s.blocks, {entry.cells for entry in library}) for s in task.shapes) == length

@@ -14,11 +14,9 @@ from hypothesis import strategies as st
 import architect_builder as ab
 from architect_builder import InputError, Library, Method, Run, ScriptedArchitect, Task, full_library, load_task
 from architect_builder.evaluation import evaluate_run
-from architect_builder.experiments.training import run_training
 from architect_builder.game import Board, Shape
 from architect_builder.game.shape_file import parse_shapes
 from architect_builder.game.split import HeldOut
-from architect_builder.runs import Setup
 
 # Twins, and shapes with gaps: a+ab and aa+b draw one goal.
 TRICKY = parse_shapes("[a]\nX\nX\n[twin]\nX\nX\n[b]\nXX\n[aa]\nX.X\nX.X\n[ab]\nX...\nX.XX\n[c]\nXX\nXX\n[d]\nXXXX\n")
@@ -138,9 +136,8 @@ class Remembers(ScriptedArchitect):
         self.seen.append(scene)
 
 
-def test_training_is_given_no_held_out_scene_and_no_score(tmp_path, monkeypatch):
-    monkeypatch.setattr("architect_builder.runs.run.find_method", lambda name: Curious)
-    run = run_training("curious", Curious(), Setup(task="procedural"), tmp_path, pictures=False)
+def test_training_is_given_no_held_out_scene_and_no_score(tmp_path):
+    run = ab.train(Curious(), tmp_path, task="procedural", pictures=False)
     assert (run.summary["scenes"], run.summary["track"]["split"], run.metrics[0]["scene_accuracy"]) == (31, "test", 1)
 
 

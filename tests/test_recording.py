@@ -11,7 +11,7 @@ import pytest
 
 import architect_builder as ab
 from architect_builder import InputError, read_transcript, record
-from architect_builder.evaluation import transcript_rows
+from architect_builder.evaluation import read_episode, transcript_rows
 
 ID = "ArchitectBuilder-v0"
 
@@ -148,3 +148,25 @@ def test_an_episode_that_was_given_up_at_once_is_exported():
     env.reset()
     env.stop()
     assert [(row["round"], row["is_success"]) for row in transcript_rows([recorder.episode])] == [(0, False)]
+
+
+@pytest.mark.filterwarnings("ignore:.*cut short")
+@pytest.mark.parametrize("form", ["plain", "compact", "torn", "confusing"])
+def test_one_episode_is_read_as_it_is_among_all(tmp_path, cli, form):
+    path, envs = tmp_path / "t.jsonl", [gym.make(ID, max_rounds=2) for _ in range(2)]
+    metadata = {"type": "start", "heard": None} if form == "confusing" else {}
+    recorders = [record(env, path, metadata=metadata) for env in envs]
+    for number in range(200):  # the two take turns, so their lines are mixed
+        for call in (lambda env: env.reset(), lambda env: env.step(0), lambda env: env.step(2)):
+            list(map(call, envs))
+        recorders[0].note("number", number)
+        if form == "torn" and number % 70 == 3:
+            with path.open("a") as file:
+                file.write(path.read_text()[:500])
+    if form == "compact":
+        path.write_text(path.read_text().replace('": ', '":'))
+    whole = read_transcript(path)
+    assert [read_episode(path, number) for number in (1, 2, 177, 399, 400)] == [whole[i] for i in (0, 1, 176, 398, 399)]
+    assert "from 1 to 400, not 401" in cli("replay", path, "--episode", 401, "--text")[2]
+    cli("replay", path, "--episode", 399, "--csv", "one.csv")
+    assert [line.split(",")[0] for line in (tmp_path / "one.csv").read_text().splitlines()] == ["episode", "399", "399"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import architect_builder as ab
 from architect_builder import Block, Entry, GameState, InputError, Library
-from architect_builder.game import Board, Game, Layout, Rules, Scene, Shape, cells_of, moves_for
+from architect_builder.game import Board, Game, Layout, Message, Rules, Scene, Shape, cells_of, moves_for
 
 
 @given(oracles.boards, oracles.libraries(), st.integers(0, 99), st.sampled_from(["dense", "sparse"]))
@@ -86,3 +86,32 @@ def test_the_planes_of_an_observation():
     assert (seen["missing"] == seen["goal"] - seen["built"]).all()
     assert seen["rounds"] == 4
     assert Layout(Board(), 30).size == 357
+
+
+def test_a_move_is_a_pair_or_its_action():
+    env = ab.env(library="full")
+    env.reset(options={"scene": "L+C"})
+    state, action = env.game_state, env.task.board.codec.encode(1, 9)
+    spoken = state.speak(Message(word=1, pointer=9))
+    assert (spoken, spoken.message, spoken.sent) == (state.speak(action), (1, 9), 90)
+    assert spoken.build((1, 9)) == spoken.build(action) == state.play((1, 9)) == state.play(action)
+
+
+def test_every_form_of_the_builders_view_hides_the_goal():
+    forms = {}
+    for scene in ("L+A", "B+B"):
+        env = ab.env()
+        env.reset(options={"scene": scene})
+        for action in (81, 81, 3):
+            env.step(action)
+        for role in ("architect", "builder"):
+            view = env.view(role)
+            forms[role, scene] = (
+                view.to_text(),
+                env.layout.encode(view).tolist(),
+                json.loads(json.dumps(view.to_json())),
+            )
+    assert forms["builder", "L+A"] == forms["builder", "B+B"]
+    assert all(a != b for a, b in zip(forms["architect", "L+A"], forms["architect", "B+B"], strict=True))
+    facts = forms["builder", "L+A"][2]
+    assert [facts[key] for key in ("goal", "built", "word", "pointer", "rounds")] == [None, [0, 9], 0, 3, 1]

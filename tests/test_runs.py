@@ -7,7 +7,9 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import asdict, dataclass
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
@@ -18,6 +20,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import architect_builder as ab
 from architect_builder import GameState, InputError, Library, Run, read_transcript
 from architect_builder.evaluation import evaluate_run
+from architect_builder.pace import Dictionary
 from architect_builder.runs import TrainingError
 
 SMALL = {
@@ -227,3 +230,54 @@ def test_training_and_loading_leave_the_callers_generators_alone(tmp_path, monke
     monkeypatch.setattr(torch.cuda, "manual_seed_all", seeded.append)
     run.agent("architect")
     assert (states() == before, seeded) == (True, [])
+
+
+@dataclass(frozen=True, kw_only=True)
+class FirstShapes(ab.Method):
+    roles = ("architect",)
+    supervision = "programs"
+
+    shapes: int = 1
+
+    def train(self, run):
+        run.save(Library(capacity=run.capacity).add(*(shape.entry for shape in run.task.shapes[: self.shapes])))
+
+    def load(self, run, role):
+        return ab.ScriptedArchitect(run.library)
+
+
+def test_a_method_object_needs_no_package(tmp_path, python):
+    run = ab.train(FirstShapes(shapes=3), tmp_path / "run", task="towers")
+    assert (run.summary["instructions"], run.method_name, Run(run.path).method) == (
+        2,
+        "test_runs:FirstShapes",
+        FirstShapes(shapes=3),
+    )
+    assert ab.train(FirstShapes, run.path, task="towers", shapes=3, resume=True).summary == run.summary
+    with pytest.raises(InputError, match="started with shapes=3"):
+        ab.train(FirstShapes(), run.path, task="towers", resume=True)
+    elsewhere = subprocess.run(
+        [sys.executable, "-m", "architect_builder", "evaluate", run.path], capture_output=True, text=True
+    )
+    assert (elsewhere.returncode, "Run(path, method=ItsClass)" in elsewhere.stderr) == (2, True)
+
+    class Local(FirstShapes):
+        pass
+
+    local = ab.train(Local(), tmp_path / "local", task="towers", shapes=2, pictures=False)
+    assert len(gym.make("ArchitectBuilder-v0", role="builder", partner=local).library) == 4
+    assert evaluate_run(Run(local.path, method=Local)).instructions == 4
+    assert ab.train(Dictionary(search=1), tmp_path / "ours", task="towers", pictures=False).method_name == "dictionary"
+    with pytest.raises(InputError, match="a method is a name"):
+        ab.train(len, tmp_path / "never")
+
+
+def test_an_unfinished_run_of_the_first_release_resumes(root, tmp_path):
+    out = shutil.copytree(root / "tests/fixtures/unfinished", tmp_path / "run")
+    before = Run(out)
+    rows, steps = before.metrics, before.checkpoint.arrays["builder.adam.count"]
+    run = ab.train(before.method, out, resume=True, pictures=False, **asdict(before.setup))
+    assert (rows[-1]["library_size"], len(run.library), run.metrics[: len(rows)]) == (2, 5, rows)
+    assert (run.summary["instructions"], run.summary["scene_accuracy"]) == (2, 1)
+    epochs = len(run.checkpoint.arrays["history.step"]) - len(before.checkpoint.arrays["history.step"])
+    assert run.checkpoint.arrays["builder.adam.count"] >= steps + 5 * epochs

@@ -55,8 +55,9 @@ class Solver:
         self.moves, self.work = moves, work
         board = moves.board
         self._dark = sum(1 << cell for cell in range(board.cells) if sum(board.xy(cell)) % 2)
+        self._columns = [sum(1 << board.cell(x, y) for y in range(board.height)) for x in range(board.width)]
         self._answers: dict[tuple[int, int], Answer] = {}
-        self._parts: dict[tuple[int, int], Answer] = {}  # the regions that were too hard
+        self._parts: dict[tuple[int, int], Answer] = {}  # by region: scenes share their shapes
 
     def solve(self, goal: int, built: int = 0) -> Answer:
         """A program from `built` to `goal`."""
@@ -73,29 +74,35 @@ class Solver:
         moves, missing = self.moves, goal ^ built
         fits = {action: moves.stamps[action] for action in cells_of(moves.within(missing))}
         regions: list[int] = [missing] if moves.board.support else []  # no entry joins two, so each is solved alone
-        for stamp in fits.values():
-            regions = [r for r in regions if not r & stamp] + [sum(r for r in regions if r & stamp) | stamp]
+        for stamp in reversed(fits.values()):
+            for region in regions:
+                if stamp & region == stamp:
+                    break
+            else:
+                regions = [r for r in regions if not r & stamp] + [sum(r for r in regions if r & stamp) | stamp]
         if sum(regions) != missing:
             return _IMPOSSIBLE
         program: tuple[int, ...] = ()
         proven = True
-        for region in sorted(regions, key=lambda region: min(map(moves.board.xy, cells_of(region)), default=(0, 0))):
-            part = self._cover(region, goal, {a: stamp for a, stamp in fits.items() if stamp & region})
+        for region in sorted(regions, key=self._leftmost):
+            key = region, goal if moves.board.support else 0
+            if (part := self._parts.get(key)) is None:
+                part = self._parts[key] = self._cover(region, goal, {a: s for a, s in fits.items() if s & region})
             if part.actions is None:
                 return part
             program, proven = program + part.actions, proven and part.proven
         return Answer(program, proven)
 
+    def _leftmost(self, region: int) -> tuple[int, int]:
+        return next(
+            ((x, lowest_of(region & column)) for x, column in enumerate(self._columns) if region & column), (0, 0)
+        )
+
     def _cover(self, region: int, goal: int, fits: dict[int, int]) -> Answer:
         if 2 * (region & self._dark).bit_count() != region.bit_count():  # a block covers one cell of each colour
             return _IMPOSSIBLE
-        key = region, goal if self.moves.board.support else 0
-        if key in self._parts:
-            return self._parts[key]
         search = _Search(self.moves, region, goal, fits)
-        if (answer := search.best_first(self.work)) is None:
-            self._parts[key] = answer = search.beam(self._dark)
-        return answer
+        return search.best_first(self.work) or search.beam(self._dark)
 
 
 _IMPOSSIBLE = Answer(None)

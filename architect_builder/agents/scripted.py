@@ -30,10 +30,11 @@ def by_gain(moves: Moves, goals: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """For each of `goals` (64-bit words, n): sets of actions, from those that gain most (right cells minus wrong cells)
     to those that gain least. Shape (n, levels, 64-bit words).
     """
-    gains = np.tile(-(moves.sizes // 2), (goals.shape[1], 1))  # halved, since every entry has an even number of cells
+    gains = -(moves.sizes // 2)  # all are halved, since every entry has an even number of cells
     for stamps, goal in zip(moves.stamp_words, goals, strict=True):
-        gains += np.bitwise_count(stamps & goal[:, None])
-    below = np.pad(gains.max(1, keepdims=True) - gains, ((0, 0), (0, moves.stride - moves.actions)), constant_values=-1)
+        gains = gains + np.bitwise_count(stamps & goal[:, None])
+    below = np.full((len(gains), moves.stride), -1, gains.dtype)
+    below[:, : moves.actions] = gains.max(1, keepdims=True) - gains
     levels = np.arange(int(moves.sizes.max()) + 1, dtype=below.dtype)
     return np.packbits(below[:, None] == levels[:, None], 2, "little").view(np.uint64)
 

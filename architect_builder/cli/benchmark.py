@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from architect_builder.abstraction.frontier import CAVEAT
-from architect_builder.cli.console import parse, say, say_table
+from architect_builder.cli.arguments import parse
+from architect_builder.cli.console import say, say_table
 from architect_builder.cli.sweeps import Workers, sweeping
 from architect_builder.errors import InputError, check_choice
 from architect_builder.experiments.benchmark import table, write_report

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from architect_builder.cli.console import complain, parse, say_json, say_scores
+from architect_builder.cli.arguments import parse
+from architect_builder.cli.console import complain, say_json, say_scores
 from architect_builder.errors import InputError
 from architect_builder.evaluation import evaluate_run
 from architect_builder.runs import Run

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Literal
 
 from architect_builder.abstraction.frontier import CAVEAT, frontier
-from architect_builder.cli.console import TaskOptions, parse, plot_path, say, say_json, say_table
+from architect_builder.cli.arguments import TaskOptions, parse, plot_path
+from architect_builder.cli.console import say, say_json, say_table
 
 
 @dataclass(frozen=True)

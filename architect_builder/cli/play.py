@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from architect_builder.cli.console import parse, say, unused_path
+from architect_builder.cli.arguments import parse, unused_path
+from architect_builder.cli.console import say
 from architect_builder.errors import require_extra
 from architect_builder.play.sitting import Sitting
 

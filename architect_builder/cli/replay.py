@@ -5,9 +5,10 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from architect_builder.cli.console import parse, say
-from architect_builder.errors import InputError, check_int, require_extra
-from architect_builder.evaluation import read_transcript, transcript_rows
+from architect_builder.cli.arguments import parse
+from architect_builder.cli.console import say
+from architect_builder.errors import InputError, require_extra
+from architect_builder.evaluation import read_episode, read_transcript, transcript_rows
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT
 from architect_builder.runs.run import TRANSCRIPT
@@ -32,16 +33,13 @@ class Arguments:
 def main(arguments: list[str]) -> None:
     (args,) = parse("replay", arguments, Arguments)
     source = args.transcript / TRANSCRIPT if args.transcript.is_dir() else args.transcript
-    if not (episodes := read_transcript(source)):
+    if not (episodes := read_transcript(source) if args.episode is None else [read_episode(source, args.episode)]):
         raise InputError(f"{source} holds no episode")
     if any(target and target.exists() and target.samefile(source) for target in (args.gif, args.csv)):
         raise InputError(f"that would overwrite the transcript {source}; choose another file")
-    numbers = (
-        range(1, len(episodes) + 1) if args.episode is None else [check_int("episode", args.episode, 1, len(episodes))]
-    )
-    chosen = {number: episodes[number - 1] for number in numbers}
+    chosen = dict(enumerate(episodes, args.episode or 1))
     if args.csv:
-        write_csv(args.csv, [row for row in transcript_rows(episodes) if row["episode"] in chosen])
+        write_csv(args.csv, transcript_rows(episodes, args.episode or 1))
     if args.gif:
         from architect_builder.evaluation.film import write_gif
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from architect_builder.cli.console import parse, say, say_table
+from architect_builder.cli.arguments import parse
+from architect_builder.cli.console import say, say_table
 from architect_builder.cli.sweeps import Workers, sweeping
 
 

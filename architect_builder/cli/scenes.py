@@ -4,7 +4,8 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
-from architect_builder.cli.console import TaskOptions, parse, plot_path, say, say_json, say_table
+from architect_builder.cli.arguments import TaskOptions, parse, plot_path
+from architect_builder.cli.console import say, say_json, say_table
 from architect_builder.render import shape_text
 
 ACROSS, MOST_PRINTED = 8, 200

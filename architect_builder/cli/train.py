@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from architect_builder.cli.console import numbered_paths, parse, progress_bar, say, say_scores, say_table
+from architect_builder.cli.arguments import numbered_paths, parse
+from architect_builder.cli.console import progress_bar, say, say_scores, say_table
 from architect_builder.cli.sweeps import Workers, sweeping
 from architect_builder.errors import InputError, check_int, require_extra
 from architect_builder.experiments.runner import Job, check_workers

@@ -27,10 +27,11 @@ class Watcher(Protocol):
 class Host(Base):
     """Holds the state of the episode in progress."""
 
-    next_watcher: Watcher | None = None  # watches from the next reset on
-    _watcher: Watcher | None = None
-    _state: GameState | None = None
-    _ticket: int | None = None
+    def __init__(self) -> None:
+        self.next_watcher: Watcher | None = None  # watches from the next reset on
+        self._watcher: Watcher | None = None
+        self._state: GameState | None = None
+        self._ticket: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy must not write into the original's transcript.
@@ -110,12 +111,14 @@ class Host(Base):
     def _mask(self, view: View) -> Any:
         return None if self.answers_in_cells(view.role) else unpack(view.legal(), self._actions)
 
-    def _info(self, state: GameState, role: Role, mask: Any, cut: bool = False) -> dict[str, Any]:
+    def _info(self, state: GameState, role: Role, size: int, mask: Any, over: bool) -> dict[str, Any]:
+        """The info of a seat whose library has this `size`. An episode that was truncated is `over` too."""
+        score = state.score
         info: dict[str, Any] = {
             "instructions": state.round,
-            "library_size": state.game.moves(role).size,
-            "is_success": state.solved,
-            "score": told_score(role, state.score, cut or state.turn is None),
+            "library_size": size,
+            "is_success": score == 1,
+            "score": told_score(role, score, over),
         }
         if mask is not None:
             info["action_mask"] = mask

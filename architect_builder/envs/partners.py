@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
@@ -32,15 +31,15 @@ def load_partners(partner: Partner, seat: Role) -> list[Agent]:
 
 
 def _load(partner: Any, seat: Role) -> Agent:
-    if isinstance(partner, str | os.PathLike):
-        from architect_builder.runs import Run
+    if isinstance(partner, Agent) and not isinstance(partner, type):
+        return partner
+    from architect_builder.runs import Run
 
-        return Run(partner).agent(seat)
-    if isinstance(partner, type) or not isinstance(partner, Agent):
+    if not isinstance(partner, str | Run):
         raise InputError(
             f"a partner is an agent (an object with reset and act), a run directory, or a list of them; not {partner!r}"
         )
-    return partner
+    return (Run(partner) if isinstance(partner, str) else partner).agent(seat)
 
 
 class PartnerSeat:

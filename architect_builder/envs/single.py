@@ -41,11 +41,12 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": FPS}  # noqa: RUF012
     spec: Any = JsonSpec()
-    _seeded_from: np.random.Generator | None = None
-    _cut_at = math.inf
 
     def __init__(self, *, role: Role = ARCHITECT, partner: Partner = None, **options: Any) -> None:
+        Host.__init__(self)
         self._other = other(role)
+        self._seeded_from: np.random.Generator | None = None
+        self._cut_at = math.inf
         self._partners = load_partners(partner, self._other)
         self._opposite = PartnerSeat(self._partners)
         self._configure(agreed_options(self._partners, options), ["role", "partner"], other(self._other))
@@ -133,13 +134,17 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         return self._build(state, action) if view.role == BUILDER else (self._speak(state, action), 0.0)
 
     def _observe(self, state: GameState) -> tuple[Observation, dict[str, Any]]:
-        self._opposite.busy = state.turn is not None
-        self._flush()
+        self._opposite.busy = playing = state.turn is not None
+        if self._watcher is not None:
+            self._watcher.flush()
         if self.render_mode == "human":
             self.render()
-        view, cut = state.view(self.role), state.round >= self._cut_at
-        if not self._has_mask:
-            return self.layout.encode(view), self._info(state, view.role, None, cut)
-        both, size = self.layout.encode(view, view.legal(), self._actions), self.layout.size
-        observation = both[:size].copy()  # so that one which is kept is small
-        return observation, self._info(state, view.role, both[size:], cut)
+        view, layout = state.view(self.role), self.layout
+        if self._has_mask:
+            both = layout.encode(view, view.legal(), layout.actions)
+            observation, mask = both[: layout.size].copy(), both[layout.size :]  # so a kept observation is small
+        else:
+            observation, mask = layout.encode(view), None
+        return observation, self._info(
+            state, view.role, view.moves.size, mask, not playing or state.round >= self._cut_at
+        )

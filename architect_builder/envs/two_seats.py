@@ -23,6 +23,7 @@ METADATA = {"name": ENV_ID, "render_modes": RENDER_MODES, "render_fps": FPS, "is
 
 class _TwoSeats(Host):
     def __init__(self, *, max_cycles: int | None = None, fixed_info: bool = False, **options: Any) -> None:
+        Host.__init__(self)
         self._configure(options, ["max_cycles", "fixed_info"])
         self.fixed_info = check_switch("fixed_info", fixed_info)
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
@@ -76,7 +77,7 @@ class _TwoSeats(Host):
         for agent, role in ROLE_OF.items():
             # TorchRL takes the mask in only one place.
             mask = None if self.fixed_info or masks[role] is None else masks[role].copy()
-            infos[agent] = self._info(state, role, mask, cut)
+            infos[agent] = self._info(state, role, state.game.moves(role).size, mask, cut or state.done)
         return infos
 
 
@@ -86,7 +87,7 @@ class ArchitectBuilderAEC(_TwoSeats, AECEnv[str, Any, Any]):
     metadata = METADATA
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self.reset_with({}, seed, options)
+        self._open(self._restart(seed, options, self._libraries.game()))
 
     def libraries_with(self, agents: Mapping[Role, Agent], share: bool = True) -> dict[Role, Library]:
         """Each seat's library in an episode that `reset_with` begins."""
@@ -96,7 +97,9 @@ class ArchitectBuilderAEC(_TwoSeats, AECEnv[str, Any, Any]):
         self, agents: Mapping[Role, Agent], seed: int | None, options: dict[str, Any] | None, share: bool = True
     ) -> None:
         """Reset for an episode in which `agents` bring their own libraries; with `share`, for the other seat too."""
-        state = self._restart(seed, options, self._libraries.game(agents, share))
+        self._open(self._restart(seed, options, self._libraries.game(agents, share)))
+
+    def _open(self, state: GameState) -> None:
         self._cumulative_rewards = {ARCHITECT_0: 0.0, BUILDER_0: 0.0}
         self._skip_agent_selection = None
         self._show(state, 0.0)

@@ -17,11 +17,11 @@ from architect_builder.evaluation.probes import cross_play, interactions_to_lear
 from architect_builder.evaluation.protocol import play_study, study_rows, study_scenes
 from architect_builder.evaluation.recorder import Recorder, record
 from architect_builder.evaluation.rows import transcript_rows
-from architect_builder.evaluation.transcript import read_transcript
+from architect_builder.evaluation.transcript import read_episode, read_transcript
 
 __all__ = [
     "Episode", "Evaluation", "Life", "Match", "Recorder", "Round", "cross_play", "entry_lives", "evaluate",
     "evaluate_run", "interactions_to_learn", "kind_shares", "measure_language", "mutual_information", "play_episode",
-    "play_study", "read_transcript", "record", "scrambling_cost", "study_rows", "study_scenes",
-    "topographic_similarity", "transcript_rows", "word_collisions", "word_effects", "word_entropy",
+    "play_study", "read_episode", "read_transcript", "record", "scrambling_cost", "study_rows",
+    "study_scenes", "topographic_similarity", "transcript_rows", "word_collisions", "word_effects", "word_entropy",
 ]  # fmt: skip

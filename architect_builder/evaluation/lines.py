@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +18,32 @@ _OPENING = '{"type": "'
 _FIRST_OPENING = '{"type": "start", "episode": "'
 _NEXT_LINE = re.compile(r'\{"type": "(start|say|build|end|note)", "episode": "')
 _LONGEST_TOKEN = 9  # -Infinity
-_LONGEST_LINE = 64_000_000
+_LONGEST_LINE, _CHUNK = 64_000_000, 100_000
 
 
-def read_lines(path: PathLike) -> Iterator[tuple[int, Any]]:
-    """The number and JSON value of each line that is not blank, or `CUT_SHORT` for one whose writing stopped."""
+def read_lines(path: PathLike, skip: Callable[[str], bool] | None = None) -> Iterator[tuple[int, Any]]:
+    """The number and JSON value of each line that is not blank, or `CUT_SHORT` for one whose writing stopped.
+
+    `skip` is shown the text of many whole lines at a time, and those for which it is true are not parsed.
+    """
+    before = 0
     with open(path, encoding="utf-8") as file:
-        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), 1):
-            if text := line.strip().lstrip("\ufeff"):
-                try:
-                    values = [json.loads(text)]
-                except (ValueError, RecursionError):
-                    with reading(f"line {number}"):
-                        values = _salvage(text)
-                yield from ((number, value) for value in values)
+        while lines := file.read(_CHUNK) + file.readline(_LONGEST_LINE):
+            for number, line in enumerate(() if skip and skip(lines) else lines.split("\n"), before + 1):
+                if text := line.strip().lstrip("\ufeff"):
+                    try:
+                        values = [json.loads(text)]
+                    except (ValueError, RecursionError):
+                        with reading(f"line {number}"):
+                            values = _salvage(text)
+                    yield from ((number, value) for value in values)
+            before += lines.count("\n")
+
+
+def count_starts(lines: str) -> int | None:
+    """How many whole `start` lines there are, if that is plain without parsing: all begin and end as we write them."""
+    count = lines.count('"start"')
+    return count if count == lines.count('"heard": null}}') else None
 
 
 def _salvage(text: str) -> list[Any]:

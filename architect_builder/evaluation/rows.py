@@ -9,10 +9,13 @@ from architect_builder.evaluation.episode import Episode, Round
 from architect_builder.game import ROLES
 
 
-def transcript_rows(episodes: Iterable[Episode]) -> list[dict[str, Any]]:
-    """One row for each round, with its episode's facts repeated. An episode that ended with no round has one too."""
+def transcript_rows(episodes: Iterable[Episode], first: int = 1) -> list[dict[str, Any]]:
+    """One row for each round, with its episode's facts repeated. An episode that ended with no round has one too.
+
+    The episodes are numbered from `first`.
+    """
     rows = []
-    for number, episode in enumerate(episodes, 1):
+    for number, episode in enumerate(episodes, first):
         end = episode.end
         shared = {
             "episode": number,

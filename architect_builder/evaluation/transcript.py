@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from architect_builder.errors import InputError, check_choice, check_format, check_int, check_number, reading
 from architect_builder.evaluation.episode import Episode, Round
-from architect_builder.evaluation.lines import CUT_SHORT, FORMAT, read_lines
+from architect_builder.evaluation.lines import CUT_SHORT, FORMAT, count_starts, read_lines
 from architect_builder.files import PathLike
 from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Message, cells_of
 
@@ -17,14 +18,47 @@ TURNS: dict[str, list[str | None]] = {"say": [ARCHITECT], "build": [BUILDER], "e
 
 def read_transcript(path: PathLike) -> list[Episode]:
     """Replay a transcript through the rules. A move that does not replay as it was recorded is an error."""
-    replay = _Replay()
     with reading(path):
-        for number, line in read_lines(path):
-            if line is CUT_SHORT:
-                warnings.warn(f"{path}: line {number} was cut short, and is left out", stacklevel=2)
-            else:
-                with reading(f"line {number}"):
-                    replay.read(line)
+        return _replayed(path, read_lines(path))
+
+
+def read_episode(path: PathLike, number: int) -> Episode:
+    """One episode of a transcript, counting from 1. Only its own lines are replayed, so it is quick in a long one."""
+    passed, name = 0, None
+
+    def skip(lines: str) -> bool:
+        nonlocal passed
+        if name is not None:
+            return str(name) not in lines
+        if (starts := count_starts(lines)) is None or passed + starts >= number:
+            return False
+        passed += starts
+        return True
+
+    def own_lines() -> Iterator[tuple[int, Any]]:
+        nonlocal passed, name
+        for place, line in read_lines(path, skip):
+            if line is not CUT_SHORT and name is None and line["type"] == "start":
+                passed += 1
+                name = line["episode"] if passed == number else None
+            if name is not None and (line is CUT_SHORT or line["episode"] == name):
+                yield place, line
+
+    check_int("episode", number, 1)
+    with reading(path):
+        if not (episodes := _replayed(path, own_lines())):
+            raise InputError(f"episode must be from 1 to {passed}, not {number}" if passed else "it holds no episode")
+    return episodes[0]
+
+
+def _replayed(path: PathLike, lines: Iterable[tuple[int, Any]]) -> list[Episode]:
+    replay = _Replay()
+    for number, line in lines:
+        if line is CUT_SHORT:
+            warnings.warn(f"{path}: line {number} was cut short, and is left out", stacklevel=3)
+        else:
+            with reading(f"line {number}"):
+                replay.read(line)
     return list(replay.episodes.values())
 
 

@@ -5,17 +5,15 @@ from __future__ import annotations
 import logging
 import multiprocessing
 import os
-import queue
-import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from functools import partial
+from concurrent.futures import Future, as_completed
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
+
+from pebble import ProcessExpired, ProcessPool
+from threadpoolctl import threadpool_limits
 
 from architect_builder.errors import InputError, check_int, require_extra
 from architect_builder.files import write_bytes
@@ -90,52 +88,38 @@ def _attempt(work: Callable[[Path], object], directory: Path) -> str | None:
     return None
 
 
-def _end_with(lifeline: Any) -> None:
-    """In a worker: leave Ctrl-C to the driver, and exit once it closes `lifeline` or dies."""
+def _prepare_worker() -> None:
+    """Keep to one thread, in the libraries loaded so far and those to come, and do not outlive the driver."""
 
-    def watch() -> None:
-        lifeline.poll(None)
-        os._exit(1)
+    def end_with_driver() -> None:
+        if driver := multiprocessing.parent_process():
+            driver.join()
+            os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    os.environ.update(ONE_THREAD)
+    threadpool_limits(1)
+    threading.Thread(target=end_with_driver, daemon=True).start()
 
 
 def _on_processes(jobs: list[Job], workers: int) -> Iterator[Outcome]:
-    """Each worker has a pool of its own, since a process that dies breaks its whole pool."""
-    context, ended = multiprocessing.get_context("spawn"), queue.SimpleQueue[tuple[Any, ...]]()
-    lifeline, held = context.Pipe(duplex=False)
-    waiting = [(job, RETRIES) for job in reversed(jobs)]
-
-    def report(*outcome: Any) -> None:
-        ended.put(outcome)
-
-    def new_pool() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, context, _end_with, (lifeline,))
-
-    with mock.patch.dict(os.environ, ONE_THREAD), lifeline, held:
-        pools, left = [new_pool() for _ in range(min(workers, len(jobs)))], len(jobs)
-        while left:
-            while pools and waiting:
-                pool, (job, retries) = pools.pop(), waiting.pop()
-                pool.submit(_attempt, job.work, job.directory).add_done_callback(partial(report, pool, job, retries))
-            pool, job, retries, future = ended.get()
-            died = isinstance(future.exception(), BrokenProcessPool)
-            pools.append(new_pool() if died else pool)
-            if died and retries:
-                waiting.append((job, retries - 1))
+    pool = ProcessPool(
+        min(workers, len(jobs)), initializer=_prepare_worker, context=multiprocessing.get_context("spawn")
+    )
+    try:
+        running: dict[Future[str | None], tuple[Job, int]] = {
+            pool.schedule(_attempt, [job.work, job.directory]): (job, RETRIES) for job in jobs
+        }
+        while running:
+            job, retries = running.pop(future := next(as_completed(running)))
+            if not isinstance(error := future.exception(), ProcessExpired):
+                yield job, _describe(error) if error else future.result()
+            elif retries:
+                running[pool.schedule(_attempt, [job.work, job.directory])] = job, retries - 1
             else:
-                left -= 1
-                yield (
-                    job,
-                    "its process died"
-                    if died
-                    else _describe(future.exception())
-                    if future.exception()
-                    else future.result(),
-                )
-        for pool in pools:
-            pool.shutdown()
+                yield job, "its process died"
+    finally:
+        pool.stop()
+        pool.join()
 
 
 def _attempt_remotely(work: Callable[[Path], object]) -> str | dict[str, bytes]:

@@ -16,19 +16,27 @@ from architect_builder.errors import InputError, check_choice, plain, require_ex
 from architect_builder.evaluation import evaluate_run
 from architect_builder.files import PathLike, write_json
 from architect_builder.game import TASKS, Task
-from architect_builder.runs import Method, Run, Setup, Training, find_method
+from architect_builder.runs import Method, Run, Setup, Training, find_method, name_of
 from architect_builder.runs.run import CONFIG, FIRST_TRANSCRIPT, LIBRARY, SUMMARY, TRANSCRIPT, WEIGHTS
 from architect_builder.runs.training import CURVES, Row, claim
 
 
-def split_options(name: str, options: dict[str, Any]) -> tuple[Method, Setup]:
-    """Sort `options` into those of the method `name` and those of the game."""
-    method, shared = find_method(name), [field.name for field in fields(Setup)]
-    for option in options:
-        check_choice("option", option, [*shared, *(field.name for field in fields(method))])
-    given = plain(options)
+def split_options(method: str | Method | type[Method], options: dict[str, Any]) -> tuple[Method, Setup]:
+    """Sort `options` into those of the method and those of the game. A method object's own stand unless replaced."""
+    form = find_method(method) if isinstance(method, str) else type(method) if isinstance(method, Method) else method
+    if not (isinstance(form, type) and issubclass(form, Method)):
+        raise InputError(
+            f"a method is a name, or a subclass or instance of architect_builder.Method; not {method!r:.80}"
+        )
+    shared, given = [field.name for field in fields(Setup)], plain(options)
+    for option in given:
+        check_choice("option", option, [*shared, *(field.name for field in fields(form))])
     own = {k: v for k, v in given.items() if k not in shared}
-    return method(**own), Setup(**{k: v for k, v in given.items() if k in shared})
+    if isinstance(method, Method):
+        if unstored := vars(method).keys() - {field.name for field in fields(form)}:
+            raise InputError(f"a run stores only a method's dataclass fields, and {min(unstored)!r} is not one")
+        own = {**vars(method), **own}
+    return form(**own), Setup(**{k: v for k, v in given.items() if k in shared})
 
 
 def asked_task(setup: Setup, out: Path) -> Task | None:
@@ -37,11 +45,13 @@ def asked_task(setup: Setup, out: Path) -> Task | None:
     return None if gone else setup.load_task()
 
 
-def train(method: str, out: PathLike, *, resume: bool = False, pictures: bool = True, **options: Any) -> Run:
+def train(
+    method: str | Method | type[Method], out: PathLike, *, resume: bool = False, pictures: bool = True, **options: Any
+) -> Run:
     """Train a method into the new directory `out`, as `architect-builder train` does.
 
     Args:
-        method: A registered name, such as "pace".
+        method: A registered name, such as "pace", or a method object or class, which needs no package.
         out: The run directory. An earlier run in it is never overwritten.
         resume: Go on with the run in `out`, if there is one. The options must be those that it began with.
         pictures: Whether to write plots, the GIF and TensorBoard logs.
@@ -50,7 +60,8 @@ def train(method: str, out: PathLike, *, resume: bool = False, pictures: bool = 
     base = options["task"] if isinstance(options.get("task"), Task) else None
     settings, setup = split_options(method, {**options, "task": base.name} if base else options)
     task = setup.load_task(base) if base else asked_task(setup, Path(out))
-    return run_training(method, settings, setup, Path(out), task=task, resume=resume, pictures=pictures)
+    name = method if isinstance(method, str) else name_of(type(settings))
+    return run_training(name, settings, setup, Path(out), task=task, resume=resume, pictures=pictures)
 
 
 def run_training(
@@ -68,11 +79,11 @@ def run_training(
     if method.extra:
         require_extra(method.extra)
     with claim(out, name, method, setup, task, resume, quick):
-        if (run := Run(out)).finished:
+        if (run := Run(out, type(method))).finished:
             return run
         out, logging = run.path, pictures and importlib.util.find_spec("tensorboard")
         with _tensorboard(run) if logging else nullcontext() as log:
-            training = Training(out, partial(_judge, run), [one for one in (listener, log) if one])
+            training = Training(out, type(method), partial(_judge, run), [one for one in (listener, log) if one])
             try:
                 method.train(training)
             except InputError:
@@ -80,7 +91,7 @@ def run_training(
                 raise
         if training.restore() is None:
             raise InputError(f"the method {name!r} saved nothing; its train must call run.save")
-        run = Run(out)
+        run = Run(out, type(method))
         (out / TRANSCRIPT).unlink(missing_ok=True)
         evaluation = evaluate_run(run, transcript=out / TRANSCRIPT)
         run.library.save(out / LIBRARY)
@@ -89,7 +100,7 @@ def run_training(
 
             draw_run(run, evaluation)
         write_json(out / SUMMARY, run.summarise(evaluation.to_json()))
-    return Run(out)
+    return Run(out, type(method))
 
 
 def train_job(

@@ -79,7 +79,7 @@ class Moves:
         self._bytes = (cells + 7) // 8
         self._effects_by_byte: dict[int, int] = {}
         self._effects_by_stamp: dict[int, int] = {}
-        self._latest = 0, 0
+        self._latest = 0, 0, self._unaffected(0)
         self._room = 16_000_000 * 8 // (self.stride * (1 + self.layers))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -128,28 +128,28 @@ class Moves:
             key += 256
         return total
 
-    def _effects_from(self, before: int, effects: int, built: int) -> int:
+    def legal(self, built: int) -> int:
+        """The set of actions that the rules accept on the grid `built`."""
+        before, effects, legal = self._latest  # an episode mostly asks about the same grid again, or one stamp further
+        if built == before:
+            return legal
         if built & before != before:
-            return self.effects_of(built)
-        added = self.effects_of(built ^ before)
-        if len(self._effects_by_stamp) < self._room and built ^ before in self._stamp_set:
-            self._effects_by_stamp[built ^ before] = added
-        return effects | added
+            before = effects = 0
+        added = self._effects_by_stamp.get(built ^ before)
+        if added is None:
+            added = self.effects_of(built ^ before)
+            if len(self._effects_by_stamp) < self._room and built ^ before in self._stamp_set:
+                self._effects_by_stamp[built ^ before] = added
+        effects |= added
+        self._latest = built, effects, (legal := self._unaffected(effects))
+        return legal
 
     @cached_property
     def _stamp_set(self) -> frozenset[int]:
         return frozenset(self.stamps)
 
-    def legal(self, built: int) -> int:
-        """The set of actions that the rules accept on the grid `built`."""
-        before, effects = self._latest  # an episode mostly asks about the same grid again, or one stamp further
-        if built != before:
-            added = self._effects_by_stamp.get(built ^ before) if built & before == before else None
-            effects = self._effects_from(before, effects, built) if added is None else effects | added
-            self._latest = built, effects
+    def _unaffected(self, effects: int) -> int:
         legal = self.inside ^ (self.inside & effects)
-        if not self.layers:
-            return legal
         for grounded in self.grounded:
             effects >>= self.stride
             legal &= effects | grounded
@@ -170,8 +170,11 @@ class Moves:
 
     def lay(self, built: int, slot: int, cell: int, wanted: bool = True) -> int:
         """The grid with that entry laid there, if it is `wanted` and fits."""
-        action = self.codec.encode(slot, cell)
-        return built | self.stamps[action] if wanted and self.accepts(built, action) else built
+        return self.after(built, self.codec.encode(slot, cell)) if wanted else built
+
+    def after(self, built: int, action: int) -> int:
+        """The grid after an action. One that is illegal places nothing."""
+        return built | self.stamps[action] if self.accepts(built, action) else built
 
     def redraw(self, built: int, grid: int, wanted: bool) -> int:
         return grid if wanted else built

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import Any, Final, Literal, NamedTuple
+from typing import Any, Final, Literal
 
 from architect_builder.errors import InputError, check_choice, check_int, check_number, check_switch
 from architect_builder.game.board import Board
@@ -55,7 +55,8 @@ def f1(right: Any, built: Any, goal: Any) -> Any:
     return 2 * right / (built + goal)
 
 
-class Game(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Game:
     """What stays fixed through an episode: the rules, and each seat's library on the board."""
 
     rules: Rules

@@ -92,14 +92,16 @@ class GameState(NamedTuple):
 
     def play(self, action: int | tuple[int, int]) -> tuple[GameState, float]:
         """A whole round in which the architect's entry is laid just where it points, if it is legal there."""
-        slot, cell = self._pair(action)
-        return self._end_round(self.game.architect.lay(self.built, slot, cell))
+        moves = self.game.architect
+        number = moves.codec.encode(*action) if isinstance(action, tuple) else action
+        return self._end_round(moves.after(self.built, number))
 
     def _end_round(self, built: int) -> tuple[GameState, float]:
-        game, goal, played = self.game, self.scene.goal, self.round + 1
+        game, scene, allowed, played = self.game, self.scene, self.max_rounds, self.round + 1
+        goal = scene.goal
         wrong_before, wrong = (self.built ^ goal).bit_count(), (built ^ goal).bit_count()
-        reward, over = settle(game.rules, goal.bit_count(), wrong_before, wrong, played, self.max_rounds)
-        return GameState(game, self.scene, self.max_rounds, built, played, None if over else ARCHITECT), reward
+        reward, over = settle(game.rules, goal.bit_count(), wrong_before, wrong, played, allowed)
+        return GameState(game, scene, allowed, built, played, None if over else ARCHITECT), reward
 
     def stop(self) -> GameState:
         """The architect has no more to say, which ends the episode at no cost."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from architect_builder.game.blocks import blocks_to_json
 from architect_builder.game.board import cells_of
@@ -12,7 +13,8 @@ from architect_builder.game.rules import ARCHITECT, Role, Rules
 from architect_builder.game.scene import Scene
 
 
-class View(NamedTuple):
+@dataclass(slots=True)
+class View:
     """All that one seat may know. Observations, text, JSON and pixels are made from this alone.
 
     Attributes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -137,8 +138,22 @@ def method_names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
 
+def name_of(method: type[Method]) -> str:
+    """The name that it is installed under or, if there is none, `module:Class`."""
+    own = f"{method.__module__}:{method.__qualname__}"
+    return next((point.name for point in entry_points(group=GROUP) if point.value == own), own[-100:])
+
+
 def find_method(name: str) -> type[Method]:
-    """The installed method with this name."""
+    """The installed method with this name. `module:Class` is found only in a module that is imported already."""
+    module, colon, attribute = name.partition(":")
+    if colon:
+        given = vars(sys.modules[module]).get(attribute) if module in sys.modules else None
+        if not (isinstance(given, type) and issubclass(given, Method)):
+            raise InputError(
+                f"the method {name!r} is not installed; open its run in Python, as Run(path, method=ItsClass)"
+            )
+        return given
     found = {point.value: point for point in entry_points(group=GROUP, name=name)}
     if not found:
         raise unknown("method", name, method_names())

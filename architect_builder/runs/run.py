@@ -44,15 +44,19 @@ def _settled(rows: list[dict[str, Any]]) -> dict[str, Any] | None:
 class Run:
     """A run directory, opened for reading. Nothing in it is ever executed or unpickled.
 
+    Args:
+        path: The directory.
+        method: The class of its method, if that is neither installed nor at the top level of an imported module.
+
     Attributes:
         path: The directory.
-        method_name: The method's registered name.
+        method_name: The method's registered name, or `module:Class`.
         setup: The game that it trained on.
         task: The task as stored in the run, so the shape file need not exist any more.
     """
 
-    def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).absolute()
+    def __init__(self, path: PathLike, method: type[Method] | None = None) -> None:
+        self.path, self._class = Path(path).absolute(), method
         if not (self.path / CONFIG).is_file():
             raise InputError(f"{path} is not a run directory: it has no {CONFIG}")
         self.config = read_json(self.path / CONFIG, _versioned)
@@ -70,7 +74,7 @@ class Run:
     def method(self) -> Method:
         """The method, with the options that the run was trained with."""
         with reading(self.path / CONFIG):
-            return find_method(self.method_name).from_options(self.config["options"])
+            return (self._class or find_method(self.method_name)).from_options(self.config["options"])
 
     @property
     def finished(self) -> bool:

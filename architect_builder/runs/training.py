@@ -51,14 +51,19 @@ class Training(Run):
 
     Args:
         path: The directory.
+        method: The class of its method.
         judge: Scores a live pair for the learning curves. It is told whether this is the first report.
         listeners: Each is called with every new row of metrics.
     """
 
     def __init__(
-        self, path: Path, judge: Callable[[Agent, Agent, bool], Row], listeners: Sequence[Callable[[Row], None]] = ()
+        self,
+        path: Path,
+        method: type[Method],
+        judge: Callable[[Agent, Agent, bool], Row],
+        listeners: Sequence[Callable[[Row], None]] = (),
     ) -> None:
-        super().__init__(path)
+        super().__init__(path, method)
         self.task, self._judge, self._listeners = self.task.for_training(), judge, listeners
         self.totals: Row = {"reports": 0, "interactions": 0, "samples_trained": 0, "seconds": 0.0, "cpu_seconds": 0.0}
         earlier: list[Row] = []
@@ -199,7 +204,7 @@ def claim(
         for draft in path.glob(f".*{DRAFT}"):  # left by a process that was killed
             draft.unlink()
         if task is None or (path / CONFIG).exists():
-            check_same(Run(path), name, method, setup, task)
+            check_same(Run(path, type(method)), name, method, setup, task)
         else:
             write_json(path / TASK, task.to_json())
             write_json(
@@ -222,7 +227,7 @@ def check_unused(path: Path, resume: bool) -> None:
 
 def check_same(run: Run, name: str, method: Method, setup: Setup, task: Task | None) -> None:
     """Refuse to go on with `run` under other settings, or on another task, than it began with."""
-    stored = {"method": run.method_name, **asdict(run.setup), **asdict(run.method)}
+    stored = {"method": run.method_name, **asdict(run.setup), **(asdict(run.method) if run.method_name == name else {})}
     for key, value in {"method": name, **asdict(setup), **asdict(method)}.items():
         if json.dumps(stored[key]) != json.dumps(value) and stored[key] != value:
             raise InputError(

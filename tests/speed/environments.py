@@ -1,8 +1,8 @@
 """Our environments beside their peers.
 
 Every step makes fresh observations, and masks unless it says otherwise. Legal random actions are chosen between the
-steps, as an agent would choose them, but off the clock. Resets are counted. Each of 5 seeds times every path in turn, in
-one process, so the first seed also pays for whatever is worked out once.
+steps, as an agent would choose them, but off the clock. Resets are counted. Each of 5 seeds times every path in turn,
+in one process, so the first seed also pays for whatever is worked out once.
 """
 
 import time

@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 import architect_builder
+from architect_builder.errors import plain
 from architect_builder.game import ENV_ID
 
 KEYS = ("instructions", "library_size", "is_success", "score")
@@ -33,15 +34,27 @@ class NativeVecEnv(VecEnv):
         self.env = env
         self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, int)
         self._masks: NDArray[np.int8] | None = None
+        self._next_seeds: list[int | None] | None = None
+        self._next_options: dict[str, Any] | None = None
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata = {**self.metadata, "render_fps": env.metadata["render_fps"]}
 
-    def reset(self) -> NDArray[np.int8]:
-        if any(options != self._options[0] for options in self._options):
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        self._next_seeds = list(super().seed(plain(seed)))
+        return self._next_seeds
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        each = options if isinstance(options, list) else [options]
+        if any(one != each[0] for one in each):
             raise architect_builder.InputError("this VecEnv takes the same reset options for every copy")
-        observations, info = self.env.reset(seed=self._seeds, options=self._options[0])
-        self._reset_seeds()
-        self._reset_options()
+        self._next_options = each[0]
+
+    def _copies(self, indices: VecEnvIndices) -> list[int]:
+        return [indices] if isinstance(indices, int) else list(range(self.num_envs) if indices is None else indices)
+
+    def reset(self) -> NDArray[np.int8]:
+        observations, info = self.env.reset(seed=self._next_seeds, options=self._next_options)
+        self._next_seeds = self._next_options = None
         self._returns[:], self._lengths[:], self._masks = 0, 0, info.get("action_mask")
         self.reset_infos = self._infos(info, np.zeros(self.num_envs, bool))
         return observations
@@ -82,7 +95,7 @@ class NativeVecEnv(VecEnv):
         self.env.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.env, attr_name)] * len(list(self._get_indices(indices)))
+        return [getattr(self.env, attr_name)] * len(self._copies(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._check_all(attr_name, indices)
@@ -91,12 +104,12 @@ class NativeVecEnv(VecEnv):
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         if method_name == "action_masks":
             masks = self.env.action_masks() if self._masks is None else self._masks.view(bool)
-            return [masks[row] for row in self._get_indices(indices)]
+            return [masks[row] for row in self._copies(indices)]
         self._check_all(method_name, indices)
         return [getattr(self.env, method_name)(*args, **kwargs)] * self.num_envs
 
     def _check_all(self, name: str, indices: VecEnvIndices) -> None:
-        if sorted(self._get_indices(indices)) != list(range(self.num_envs)):
+        if sorted(self._copies(indices)) != list(range(self.num_envs)):
             raise architect_builder.InputError(
                 f"{name} applies to every copy of this VecEnv at once; leave out indices"
             )
@@ -104,9 +117,7 @@ class NativeVecEnv(VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
-        return [wrapper_class.__name__ == "Monitor"] * len(
-            list(self._get_indices(indices))
-        )  # it reports episodes as Monitor does
+        return [wrapper_class.__name__ == "Monitor"] * len(self._copies(indices))  # it reports episodes as Monitor does
 
     def get_images(self) -> Sequence[np.ndarray | None]:
         return list(self.env.render())

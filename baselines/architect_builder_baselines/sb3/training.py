@@ -21,35 +21,35 @@ from architect_builder_baselines.sb3.agent import PolicyAgent
 from architect_builder_baselines.sb3.callbacks import FollowLibrary, GrowLibrary
 from architect_builder_baselines.sb3.cloning import clone
 from architect_builder_baselines.sb3.envs import BothSeats, make_vec_env
-from architect_builder_baselines.sb3.methods import DQN, PPO, MaskablePPO, SB3Method
 from architect_builder_baselines.sb3.policies import MaskableSpatialPolicy, SpatialPolicy, SpatialQPolicy
+from architect_builder_baselines.sb3.settings import DQNSettings, MaskablePPOSettings, PPOSettings, SB3Settings
 
 SPATIAL_LEARNING_RATE = 3e-3
 GROW_EVERY = 100
 
 
-def _algorithm(method: SB3Method) -> Any:
-    return getattr(sb3_contrib if isinstance(method, MaskablePPO) else stable_baselines3, method.algorithm)
+def _algorithm(method: SB3Settings) -> Any:
+    return getattr(sb3_contrib if isinstance(method, MaskablePPOSettings) else stable_baselines3, method.algorithm)
 
 
-def _policy(method: SB3Method, run: Run, library: Library) -> tuple[type[BasePolicy], dict[str, Any]]:
+def _policy(method: SB3Settings, run: Run, library: Library) -> tuple[type[BasePolicy], dict[str, Any]]:
     if method.policy == "mlp":
         return _algorithm(method).policy_aliases["MlpPolicy"], {}
     spatial = (
         MaskableSpatialPolicy
-        if isinstance(method, MaskablePPO)
+        if isinstance(method, MaskablePPOSettings)
         else SpatialQPolicy
-        if isinstance(method, DQN)
+        if isinstance(method, DQNSettings)
         else SpatialPolicy
     )
     return spatial, {"board": run.task.board, "library": library}
 
 
-def _agent(method: SB3Method, policy: BasePolicy, library: Library) -> PolicyAgent:
+def _agent(method: SB3Settings, policy: BasePolicy, library: Library) -> PolicyAgent:
     return PolicyAgent(policy, library, {} if method.role == ARCHITECT else {"vocabulary": "free"})
 
 
-def _env(method: SB3Method, run: Run, saved: Library | None) -> VecEnv:
+def _env(method: SB3Settings, run: Run, saved: Library | None) -> VecEnv:
     library = (saved or "primitives") if method.library == "learned" else method.library
     options = run.env_options(library=library)
     if library == "growing":  # with both seats, each copy counts its own solved episodes
@@ -59,7 +59,7 @@ def _env(method: SB3Method, run: Run, saved: Library | None) -> VecEnv:
         return DummyVecEnv([partial(BothSeats, vocabulary="free", **options)] * method.envs)
     partner = method.partner(run, ARCHITECT, None) if method.role == BUILDER else None
     return make_vec_env(
-        method.envs, role=method.role, partner=partner, masks=isinstance(method, MaskablePPO), **options
+        method.envs, role=method.role, partner=partner, masks=isinstance(method, MaskablePPOSettings), **options
     )
 
 
@@ -68,7 +68,7 @@ def _load_weights(policy: BasePolicy, saved: Checkpoint) -> None:
 
 
 class _Reports(BaseCallback):
-    def __init__(self, method: SB3Method, run: Training, libraries: FollowLibrary, earlier_samples: int) -> None:
+    def __init__(self, method: SB3Settings, run: Training, libraries: FollowLibrary, earlier_samples: int) -> None:
         super().__init__()
         self.method, self.run, self.libraries, self.earlier_samples = method, run, libraries, earlier_samples
 
@@ -90,9 +90,11 @@ class _Reports(BaseCallback):
     def _report(self) -> None:
         method, model, library = self.method, self.model, self.libraries.library
         self._reported = steps = model.num_timesteps
-        samples = (steps - self._start) * (method.n_epochs if isinstance(method, PPO) else 1)
-        if isinstance(method, DQN):
-            samples = model._n_updates * method.batch_size
+        samples = (steps - self._start) * (method.n_epochs if isinstance(method, PPOSettings) else 1)
+        if isinstance(method, DQNSettings):
+            samples = method.batch_size * max(
+                (int(state["step"]) for state in model.policy.optimizer.state.values()), default=0
+            )
         self.run.report(
             *(_agent(method, model.policy, library) if role in method.roles else None for role in ROLES),
             progress=min(1.0, steps / method.steps),
@@ -102,7 +104,7 @@ class _Reports(BaseCallback):
         self.run.save(library, model.policy.state_dict(), {"steps": steps})
 
 
-def train(method: SB3Method, run: Training) -> None:
+def train(method: SB3Settings, run: Training) -> None:
     """A resumed run goes on from the saved policy and library, with a fresh optimiser and replay buffer."""
     check_device(method.device)
     saved = run.restore()
@@ -130,7 +132,7 @@ def train(method: SB3Method, run: Training) -> None:
         if saved:
             _load_weights(model.policy, saved)
             model.num_timesteps = done
-        elif isinstance(method, MaskablePPO) and method.clone_epochs:
+        elif isinstance(method, MaskablePPOSettings) and method.clone_epochs:
             speaker = ScriptedArchitect(shuffle=run.setup.seed if method.role == BUILDER else None)
             words = [speaker.word_for(slot, run.capacity) for slot in (0, 1)]
             samples = clone(
@@ -152,7 +154,7 @@ def train(method: SB3Method, run: Training) -> None:
             run.check_finite("the policy's output", float("nan"))
 
 
-def load(method: SB3Method, run: Run, role: Role) -> PolicyAgent:
+def load(method: SB3Settings, run: Run, role: Role) -> PolicyAgent:
     env = gym.make(ENV_ID, **run.env_options())
     policy, policy_kwargs = _policy(method, run, run.library)
     with own_randomness():

@@ -26,7 +26,7 @@ class Node(NamedTuple):
 
     def after(self, moves: Moves, action: int) -> Node:
         """The node after any action. As in the game, an illegal one places nothing."""
-        return Node(self.goal, moves.lay(self.built, *moves.codec.decode(action)), (*self.program, action))
+        return Node(self.goal, moves.after(self.built, action), (*self.program, action))
 
     @property
     def open(self) -> bool:

@@ -13,8 +13,8 @@ from architect_builder.runs import one_thread, own_randomness
 from architect_builder_baselines.synthesis import learning
 from architect_builder_baselines.synthesis.architects import PolicyArchitect, SearchArchitect, Synthesiser
 from architect_builder_baselines.synthesis.goals import Goals
-from architect_builder_baselines.synthesis.methods import AlphaZero, Learned, Reinforce
 from architect_builder_baselines.synthesis.network import Network
+from architect_builder_baselines.synthesis.settings import AlphaZeroSettings, LearnedSettings, ReinforceSettings
 
 REPORTS = 5
 CURRICULUM_SHARE = 0.4
@@ -22,26 +22,26 @@ PRETRAINING_BATCH = 128
 SEARCH_PASSES = 4  # updates on each batch of self-play
 
 
-def load_network(method: Learned, run: Run) -> Network:
+def load_network(method: LearnedSettings, run: Run) -> Network:
     network = _new_network(method, run)
     network.load_state_dict({name: torch.from_numpy(array) for name, array in run.checkpoint.arrays.items()})
     return network
 
 
-def _new_network(method: Learned, run: Run) -> Network:
+def _new_network(method: LearnedSettings, run: Run) -> Network:
     with own_randomness():
         torch.default_generator.manual_seed(run.setup.seed)  # the CPU's alone
         return Network(run.task.board, run.capacity, method.view, method.channels)
 
 
-def architect(method: Learned, run: Run, network: Network, library: Library) -> Synthesiser:
+def architect(method: LearnedSettings, run: Run, network: Network, library: Library) -> Synthesiser:
     board = None if method.view == "grid" else run.task.board
     if method.search == "off":
         return PolicyArchitect(library, network, board)
     return SearchArchitect(library, network.guide, method.search, method.search_width, run.setup.seed, board)
 
 
-def train(method: Learned, run: Training) -> None:
+def train(method: LearnedSettings, run: Training) -> None:
     """A resumed run goes on from the saved network with a fresh optimiser."""
     saved, library = run.restore(), method.library_of(run)
     network = load_network(method, run) if saved else _new_network(method, run)
@@ -82,12 +82,12 @@ def train(method: Learned, run: Training) -> None:
             optimiser.param_groups[0]["lr"] = method.learning_rate * min(1, 2 * (1 - (update - 1) / method.updates))
             stage = update / (CURRICULUM_SHARE * method.updates) if method.curriculum else 1
             batch = [goals.curriculum(stage) for _ in range(method.episodes)]
-            if isinstance(method, AlphaZero):
+            if isinstance(method, AlphaZeroSettings):
                 examples = learning.self_play(network, moves, batch, method.simulations, rng)
                 for _ in range(SEARCH_PASSES):
                     descend(learning.search_loss(network, moves, examples))
                 rounds, samples = rounds + len(examples), samples + SEARCH_PASSES * len(examples)
-            elif isinstance(method, Reinforce):
+            elif isinstance(method, ReinforceSettings):
                 trajectories = learning.roll_out(network, moves, batch, rng)
                 policy, value, entropy = learning.reinforce_losses(network, moves, trajectories)
                 descend(policy + value - method.entropy * entropy)
