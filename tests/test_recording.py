@@ -170,3 +170,18 @@ def test_one_episode_is_read_as_it_is_among_all(tmp_path, cli, form):
     assert "from 1 to 400, not 401" in cli("replay", path, "--episode", 401, "--text")[2]
     cli("replay", path, "--episode", 399, "--csv", "one.csv")
     assert [line.split(",")[0] for line in (tmp_path / "one.csv").read_text().splitlines()] == ["episode", "399", "399"]
+
+
+def test_a_recorder_that_cannot_write_can_be_replaced_and_flushed_later(tmp_path):
+    env = gym.make(ID, max_rounds=1)
+    first = record(env, path := tmp_path / "t.jsonl")
+    env.reset()
+    with disk_of(path.stat().st_size):
+        with pytest.raises(OSError, match="too large"):
+            env.step(0)
+        record(env, None)
+        with pytest.raises(OSError, match="too large"):
+            env.reset()
+        env.reset()
+    first.flush()
+    assert [episode.end.done for episode in read_transcript(path)] == [True]

@@ -73,7 +73,9 @@ class Host(Base):
         state = self._asked_state(options, game) or GameState.start(
             game, self.scenes[chance.draw_scene(ticket, len(self.scenes))]
         )
-        self._flush()
+        if self._watcher is not None and self._watcher is not self.next_watcher:
+            replaced, self._watcher = self._watcher, None  # so that one which cannot write fails only this reset
+            replaced.flush()
         self._ticket, self._state, self._watcher = ticket, state, self.next_watcher
         if self._watcher:
             self._watcher.began(state)

@@ -13,7 +13,7 @@ from architect_builder.game.rules import ARCHITECT, Role, Rules
 from architect_builder.game.scene import Scene
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # not frozen, which would slow each step; no view is ever changed
 class View:
     """All that one seat may know. Observations, text, JSON and pixels are made from this alone.
 

@@ -121,6 +121,22 @@ def peak(script):
     return f"{float(common.child('-c', 'import gymnasium as g' + chr(10) + script + report)[0]):.0f}"
 
 
+def long_transcript(library):
+    """100,000 episodes: those of the training scenes, again and again under new ids."""
+    with tempfile.TemporaryDirectory() as folder:
+        short, long = Path(folder, "short.jsonl"), Path(folder, "long.jsonl")
+        names = [scene.name for scene in ab.load_task().split("train")[::9][:100]]
+        ab.evaluate(ab.ScriptedArchitect(), ab.ScriptedBuilder(), split=names, library=library, transcript=short)
+        with long.open("w") as file:
+            for copy in range(1000):
+                file.write(short.read_text().replace('"episode": "', f'"episode": "{copy:03}'))
+        yield "megabytes", long.stat().st_size / 1e6
+        for number in (1, 50_000, 100_000):
+            seconds = common.child("-m", "architect_builder", "replay", long, "--episode", number, "--text")[1]
+            yield f"command: replay --episode {number} --text", 1000 * seconds
+
+
+table(long_transcript, ["primitives", "full"])
 table(entry_points, ["towers", "letters", "large", shape_file(50)])
 table(scaling, [20, 200, 2000])
 WALK = f"e = g.make({ID!r}, role='builder'); e.reset()\n"

@@ -25,11 +25,6 @@ with tempfile.TemporaryDirectory() as folder:
             out = Path(folder, f"{method}{seed}")
             _, seconds, memory = common.child("-m", "architect_builder", "train", method, "--seed", seed, "--out", out)
             found[method].append((Run(out).summary["cpu_seconds"], seconds, Run(out).summary["interactions"], memory))
-    _, seconds, memory = common.child(
-        "-m", "architect_builder", "train", "pace", "--seeds", 16, "--out", Path(folder, "many")
-    )
-    summaries = [Run(out).summary for out in Path(folder, "many").iterdir()]
-    found["pace --seeds 16"] = [(s["cpu_seconds"], seconds / 16, s["interactions"], memory) for s in summaries]
 
 base, rows = [sum(column) for column in zip(*found["plain_pace.py"], strict=True)], []
 for name, runs in found.items():
