@@ -37,8 +37,8 @@ def parse(
 ) -> Any:
     """One instance of each of the dataclasses `forms`, from one flat list of options. A mistake is a one-line error."""
     hints = {
-        f"--{field.name.replace('_', '-')}": get_type_hints(form)[field.name]
-        for form in forms
+        f"--{field.name.replace('_', '-')}": types[field.name]
+        for form, types in zip(forms, map(get_type_hints, forms), strict=True)
         for field in fields(form)
         if "Positional" not in str(field.type)
     }
