@@ -5,6 +5,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from strategies import game_options
 
 import architect_builder as ab
 from architect_builder import InputError, full_library
@@ -39,20 +40,7 @@ def assert_sees(seen, singles, agent, space):
 
 @settings(max_examples=120)
 @given(
-    st.fixed_dictionaries(
-        {
-            "task": st.sampled_from(["letters", "towers"]),
-            "library": st.sampled_from(["full", "primitives"]),
-            "vocabulary": st.sampled_from(["library", "free"]),
-            "builder_actions": st.sampled_from(["library", "library", "cells"]),
-            "pointer": st.booleans(),
-            "noise": st.sampled_from([0.0, 0.3]),
-            "reward": st.sampled_from(["dense", "sparse"]),
-            "max_rounds": st.sampled_from([None, 3]),
-            "max_cycles": st.sampled_from([None, 2]),
-            "capacity": st.sampled_from([5, 30]),
-        }
-    ),
+    game_options(pointer=st.booleans(), max_cycles=st.sampled_from([None, 2])),
     st.integers(0, 2**40),
 )
 def test_copy_i_plays_as_an_aec_environment_seeded_seed_plus_i(options, seed):

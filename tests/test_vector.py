@@ -8,6 +8,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from strategies import game_options
 
 import architect_builder as ab
 from architect_builder import InputError, Library, ScriptedArchitect, ScriptedBuilder, full_library
@@ -51,20 +52,10 @@ def assert_same(ours, theirs):
 
 @settings(max_examples=250)
 @given(
-    st.fixed_dictionaries(
-        {
-            "task": st.sampled_from(["letters", "towers"]),
-            "role": st.sampled_from(["architect", "builder"]),
-            "library": st.sampled_from(["full", "primitives"]),
-            "vocabulary": st.sampled_from(["library", "free"]),
-            "builder_actions": st.sampled_from(["library", "library", "cells"]),
-            "pointer": st.sampled_from([True, True, False]),
-            "noise": st.sampled_from([0.0, 0.3]),
-            "reward": st.sampled_from(["dense", "sparse"]),
-            "max_rounds": st.sampled_from([None, 3]),
-            "capacity": st.sampled_from([5, 30]),
-            "max_episode_steps": st.sampled_from([None, None, 1, 4]),
-        }
+    game_options(
+        role=st.sampled_from(["architect", "builder"]),
+        pointer=st.sampled_from([True, True, False]),
+        max_episode_steps=st.sampled_from([None, None, 1, 4]),
     ),
     st.sampled_from(AutoresetMode),
     st.booleans(),
