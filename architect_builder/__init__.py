@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 import pettingzoo
 
-from architect_builder.abstraction import frontier, full_library, shortest_program
+from architect_builder.abstraction import LibraryLearner, PlanningLearner, frontier, full_library, shortest_program
 from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, SeatedAgent
 from architect_builder.envs.both_seats import BothSeatsVectorEnv
 from architect_builder.envs.two_seats import ArchitectBuilderAEC, ArchitectBuilderParallel
 from architect_builder.errors import InputError, check_choice
-from architect_builder.game import ENV_ID, Block, Entry, GameState, Library, Scene, Task, load_task
+from architect_builder.game import ENV_ID, Block, Entry, GameState, Library, Scene, Shape, Task, load_task
 
 if TYPE_CHECKING:
     from architect_builder.evaluation import evaluate, read_transcript, record
@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Agent", "Block", "Entry", "GameState", "InputError", "Library", "Method", "Run", "Scene", "ScriptedArchitect",
-    "ScriptedBuilder", "SeatedAgent", "Task", "Training", "env", "evaluate", "frontier", "full_library", "load_task",
-    "parallel_env", "read_transcript", "record", "shortest_program", "train", "vector_env",
+    "Agent", "Block", "Entry", "GameState", "InputError", "Library", "LibraryLearner", "Method", "PlanningLearner",
+    "Run", "Scene", "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent", "Shape", "Task", "Training", "env",
+    "evaluate", "frontier", "full_library", "load_task", "parallel_env", "read_transcript", "record",
+    "shortest_program", "train", "vector_env",
 ]  # fmt: skip
 
 # Loaded on first use, so that making an environment stays quick.

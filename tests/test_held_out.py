@@ -19,7 +19,9 @@ from architect_builder.game.shape_file import parse_shapes
 from architect_builder.game.split import HeldOut
 
 # Twins, and shapes with gaps: a+ab and aa+b draw one goal.
-TRICKY = parse_shapes("[a]\nX\nX\n[twin]\nX\nX\n[b]\nXX\n[aa]\nX.X\nX.X\n[ab]\nX...\nX.XX\n[c]\nXX\nXX\n[d]\nXXXX\n")
+TRICKY = parse_shapes("[a]\nX\nX\n[twin]\nX\nX\n[b]\nXX\n[aa]\nX.X\nX.X\n[ab]\nX...\nX.XX\n[c]\nXX\nXX\n[d]\nXXXX\n")[
+    None
+]
 
 
 def names(scenes):

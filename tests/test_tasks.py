@@ -119,7 +119,7 @@ def test_a_file_as_people_save_it_is_the_same_task(shapes, saved):
 @given(oracles.block_lists(8, 6))
 def test_drawings_and_silhouettes_read_back(blocks):
     text = shape_text(blocks)
-    drawn, outline = parse_shapes(f"[a]\n{text}\n[A]\n" + "".join("X" if c.isalpha() else c for c in text))
+    drawn, outline = parse_shapes(f"[a]\n{text}\n[A]\n" + "".join("X" if c.isalpha() else c for c in text))[None]
     assert drawn == Shape("a", blocks)
     assert outline.entry == drawn.entry
 
@@ -149,7 +149,7 @@ def test_names_are_text_however_they_are_composed(shapes):
         ("# nothing\n", "holds no shape"),
         ("", "holds no shape"),
         ("[a]\n" + "X" * 40, "limit of 32 x 32"),
-        ("[a]\n" + ("X" * 14 + "\n") * 14, "limit of 64 blocks"),
+        ("[a]\n" + ("X" * 24 + "\n") * 24, "limit of 256 blocks"),
         ("".join(f"[{i}]\naa\n" for i in range(2001)), "limit of 2,000 shapes"),
         ("#" * 1_000_001, "limit of 1,000,000 bytes"),
     ],

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Self
 
 from architect_builder.abstraction.programs import pattern_bits, runs
+from architect_builder.errors import InputError
 from architect_builder.game import Block, Entry, Library
+from architect_builder.progress import tracked
 
 Blocks = tuple[Block, ...]
 MOST_DROPPED = 8
+MAX_RUNS = 4_100_000
 
 
 def spans_of(blocks: Blocks) -> list[tuple[int, int, int]]:
@@ -70,7 +74,12 @@ class Corpus:
     """
 
     def __init__(self, counts: Mapping[Blocks, int], library: Library) -> None:
-        self._sequences = [_Sequence(blocks, count) for blocks, count in counts.items()]
+        if (total := sum(math.comb(len(blocks), 2) for blocks in counts)) > MAX_RUNS:
+            raise InputError(
+                f"these programs have {total:,} runs of blocks, and the limit is {MAX_RUNS:,}; "
+                "the learner 'cover' has no such limit"
+            )
+        self._sequences = [_Sequence(*one) for one in tracked(counts.items(), "listing runs of blocks", len(counts))]
         self._holders: dict[int, list[_Sequence]] = {}
         for sequence in self._sequences:
             for pattern in sequence.spans:
@@ -124,7 +133,9 @@ class Corpus:
     def fill(self, library: Library) -> Library:
         """Add the best entry again and again, until `library` is full or none saves anything."""
         added: list[Entry] = []
-        while len(library) + len(added) < library.capacity and (best := self.best()):
+        for _ in tracked(range(room := library.capacity - len(library)), "filling a library", room):
+            if not (best := self.best()):
+                break
             self._toggle(_patterns([best[0]]))
             added.append(best[0])
         return library.add(*added)
@@ -136,7 +147,7 @@ class Corpus:
         worse. Single swaps would stall where a shared part is worth giving up only if several other entries change too.
         """
         rng, current, best, shortest = random.Random(0), library, library, self.length
-        for _ in range(tries if len(library) > 2 and self._savings else 0):
+        for _ in tracked(range(tries if len(library) > 2 and self._savings else 0), "searching for a library", tries):
             entries, length = list(current.entries[2:]), self.length
             dropped = rng.sample(entries, rng.randint(1, min(len(entries), MOST_DROPPED)))
             self._toggle(_patterns(dropped))

@@ -13,12 +13,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from architect_builder.abstraction.corpus import Blocks, Corpus, spans_of
+from architect_builder.abstraction.corpus import MAX_RUNS, Blocks, Corpus, spans_of
 from architect_builder.abstraction.programs import normal, pattern_bits
 from architect_builder.errors import InputError, check_choice, check_int, check_number
 from architect_builder.files import PathLike
 from architect_builder.game import Entry, Library, Scene, Task, load_task
 from architect_builder.game.limits import MAX_CAPACITY
+from architect_builder.progress import tracked
 
 Candidates = Literal["contiguous", "subsets"]
 MAX_PLACEMENTS = 200_000
@@ -84,7 +85,7 @@ def frontier(
     else:
         problem = _Problem(*_counted(scenes), candidates)
     points = []
-    for size in wanted:
+    for size in tracked(wanted, "solving for the frontier", len(wanted)):
         points.append(problem.solve(size, deadline=started + time_limit))
         started = time.monotonic()
     return Frontier(task.name, candidates, tuple(points))
@@ -184,10 +185,15 @@ class _Model:
 
 class _Problem:
     def __init__(self, shapes: Mapping[Blocks, int], scenes: int, candidates: Candidates) -> None:
-        if (count := count_placements(shapes, candidates)) > MAX_PLACEMENTS:
+        self.count, most = (
+            count_placements(shapes, candidates),
+            MAX_RUNS if candidates == "contiguous" else MAX_PLACEMENTS,
+        )
+        if self.count > most:
             raise InputError(
-                f"these shapes have {count:,} {candidates} candidates; the frontier's limit is {MAX_PLACEMENTS:,}"
+                f"these shapes have over {most:,} candidates ({candidates}); the frontier's limit is {most:,}"
             )
+        self._greedy = Library(capacity=2)
         self.shapes, self.scenes, self.candidates = shapes, scenes, candidates
         self.blocks = sum(len(blocks) * weight for blocks, weight in shapes.items())
 
@@ -205,8 +211,10 @@ class _Problem:
         bound = sum(self.shapes.values())  # one instruction a shape
         if len(whole) <= size - 2:
             return FrontierPoint(size, bound / self.scenes, bound / self.scenes, Library(capacity=size).add(*whole))
-        library = self._corpus.use(Library()).fill(Library(capacity=size))  # what stands if the search finds no better
-        length = self._corpus.length
+        if size > self._greedy.capacity:
+            self._greedy = self._corpus.use(self._greedy).fill(Library(self._greedy.entries, size))
+        library = Library(self._greedy.entries[:size], size)  # what stands if the search finds no better
+        length = self._corpus.use(library).length
         if (result := self._search(size, deadline)) is not None:
             if result.mip_dual_bound is not None and math.isfinite(result.mip_dual_bound):
                 bound = max(bound, self.blocks + math.ceil(result.mip_dual_bound - 1e-6))
@@ -218,7 +226,7 @@ class _Problem:
     def _search(self, size: int, deadline: float | None) -> Any:
         from scipy.optimize import Bounds, LinearConstraint, milp
 
-        if deadline is None and count_placements(self.shapes, self.candidates) > REPEATABLE_PLACEMENTS:
+        if self.count > (REPEATABLE_PLACEMENTS if deadline is None else MAX_PLACEMENTS):
             return None
         if deadline is not None and time.monotonic() >= deadline:
             return None

@@ -7,11 +7,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from architect_builder.abstraction.corpus import Blocks, Corpus
 from architect_builder.abstraction.programs import Program, best_candidate, blocks_of, primitive_program, rewrite
+from architect_builder.errors import InputError
 from architect_builder.game import Board, Entry, Library, moves_for
+from architect_builder.plugins import find_plugin, plugin_names
+
+GROUP = "architect_builder.learners"
+TRIES = 300
 
 
 class Examples:
@@ -22,6 +27,7 @@ class Examples:
         sequences: Sequences of single blocks, such as shapes, and how often each occurs.
         programs: Gives the programs that are now preferred, as written with a library. By default they are the
             sequences, rewritten with each of its entries in turn.
+        pictures: Whether only the cells were given, so that the sequences are merely one way to lay them.
     """
 
     def __init__(
@@ -29,8 +35,10 @@ class Examples:
         board: Board,
         sequences: Mapping[Blocks, int],
         programs: Callable[[Library], Iterable[Program]] | None = None,
+        *,
+        pictures: bool = False,
     ) -> None:
-        self.board, self.sequences, self._programs = board, sequences, programs
+        self.board, self.sequences, self._programs, self.pictures = board, sequences, programs, pictures
 
     @classmethod
     def of_programs(cls, board: Board, library: Library, programs: Sequence[Program]) -> Examples:
@@ -63,6 +71,18 @@ class Proposal(NamedTuple):
 
 
 class LibraryLearner(ABC):
+    """Chooses entries. Register a subclass in the entry-point group `architect_builder.learners` for `--learner`."""
+
+    extra: ClassVar[str | None] = None
+    """The extra that it needs installed."""
+    searches: ClassVar[bool] = False
+    """Whether `create` has a use for `tries`."""
+
+    @classmethod
+    def create(cls, *, seed: int, tries: int) -> Self:
+        """The learner of a run with this `--seed` and `--search`."""
+        return cls()
+
     @abstractmethod
     def propose(self, library: Library, examples: Examples) -> Proposal | None:
         """The next change to `library`, or None if none would help."""
@@ -72,6 +92,27 @@ class LibraryLearner(ABC):
         while proposal := self.propose(library, examples):
             library = library.put(*proposal)
         return library
+
+
+class PlanningLearner(LibraryLearner):
+    """A learner that chooses all its entries at once. They are then proposed in order."""
+
+    _planned: tuple[Examples, int, list[Entry]] | None = None
+
+    @abstractmethod
+    def plan(self, examples: Examples, count: int) -> Iterable[Entry]:
+        """Up to `count` entries besides the two blocks."""
+
+    def propose(self, library: Library, examples: Examples) -> Proposal | None:
+        if library.is_full:
+            return None
+        if self._planned is None or self._planned[:2] != (examples, library.capacity):
+            entries = list(self.plan(examples, library.capacity - 2))
+            if not all(isinstance(entry, Entry) for entry in entries):
+                raise InputError(f"{type(self).__name__}.plan must give Entry objects; make one with Entry(blocks)")
+            object.__setattr__(self, "_planned", (examples, library.capacity, entries))  # a subclass may be frozen
+            return self.propose(library, examples)
+        return next((Proposal(len(library), e) for e in self._planned[2] if e not in library.entries), None)
 
 
 @dataclass(frozen=True)
@@ -100,6 +141,12 @@ class SwappingLearner(LibraryLearner):
     local search find.
     """
 
+    searches = True
+
+    @classmethod
+    def create(cls, *, seed: int, tries: int) -> Self:
+        return cls(ParsingLearner(), tries)
+
     def __init__(self, first: LibraryLearner, tries: int) -> None:
         self.first, self.tries = first, tries
         self._plan: tuple[Examples, Library, int] | None = None
@@ -117,3 +164,12 @@ class SwappingLearner(LibraryLearner):
         wanted = next(entry for entry in plan if entry not in library.entries)
         spare = [slot for slot, entry in enumerate(library) if entry not in plan.entries]
         return Proposal(min(spare, key=lambda slot: corpus.use(library.put(slot, wanted)).length), wanted)
+
+
+def learner_names() -> list[str]:
+    return plugin_names(GROUP)
+
+
+def find_learner(name: str) -> type[LibraryLearner]:
+    """The installed learner with this name. `module:Class` is found only in a module that is imported already."""
+    return find_plugin(GROUP, "learner", name, LibraryLearner)  # type: ignore[type-abstract]

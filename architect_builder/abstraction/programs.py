@@ -29,6 +29,7 @@ def blocks_of(moves: Moves, program: Iterable[Instruction]) -> tuple[Block, ...]
 
 # A pattern is a set of cells up to translation: a bitboard whose rows are too long to wrap, shifted down to its anchor.
 ROW = 64
+LONGEST_RUN = 64  # instructions, in a candidate
 
 
 def pattern_bits(blocks: Iterable[Block]) -> int:
@@ -39,13 +40,13 @@ def normal(bits: int) -> int:
     return bits >> (bits & -bits).bit_length() - 1
 
 
-def runs(pieces: Sequence[int]) -> Iterator[tuple[int, int, int]]:
+def runs(pieces: Sequence[int], longest: int | None = None) -> Iterator[tuple[int, int, int]]:
     """(start, end, pattern) for each run of two or more pieces, by its end and then its start."""
     before = [0]
     for piece in pieces:
         before.append(before[-1] | piece)
     for end in range(2, len(before)):
-        for start in range(end - 1):
+        for start in range(max(0, end - (longest or end)), end - 1):
             bits = before[end] ^ before[start]
             yield start, end, bits >> (bits & -bits).bit_length() - 1
 
@@ -73,7 +74,7 @@ def _count(moves: Moves, programs: Iterable[Program]) -> tuple[Counter[int], Cou
     for program, copies in Counter(programs).items():
         spans: dict[int, list[tuple[int, int]]] = {}
         for start, end, pattern in runs(
-            [patterns[slot] << (cell // width * ROW + cell % width) for slot, cell in program]
+            [patterns[slot] << (cell // width * ROW + cell % width) for slot, cell in program], LONGEST_RUN
         ):
             if pattern not in known:
                 spans.setdefault(pattern, []).append((start, end))

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
+from architect_builder.abstraction.covers import short_programs
 from architect_builder.abstraction.programs import Instruction, Program
 from architect_builder.errors import InputError
 from architect_builder.game import Board, Library, Moves, cells_of, moves_for
 from architect_builder.game.board import lowest_of
+from architect_builder.game.placements import laying_order
 
 REMEMBERED = 50_000
 # Work is counted in moves tried, so that neither the clock nor the machine can change an answer.
 PLAYING_WORK, PROVING_WORK = 40_000, 3_000_000
-BEAM = 12
+MOST_ORDERED = 32  # cells; the orders of laying a larger region are too many to try
 
 
 class Answer(NamedTuple):
@@ -54,7 +53,6 @@ class Solver:
     def __init__(self, moves: Moves, work: int = PLAYING_WORK) -> None:
         self.moves, self.work = moves, work
         board = moves.board
-        self._dark = sum(1 << cell for cell in range(board.cells) if sum(board.xy(cell)) % 2)
         self._columns = [sum(1 << board.cell(x, y) for y in range(board.height)) for x in range(board.width)]
         self._answers: dict[tuple[int, int], Answer] = {}
         self._parts: dict[tuple[int, int], Answer] = {}  # by region: scenes share their shapes
@@ -67,12 +65,25 @@ class Solver:
             if len(self._answers) > REMEMBERED:
                 self._answers.clear()
                 self._parts.clear()
-            self._answers[goal, built] = self._solve(goal, built)
+            self._answers[goal, built] = self._rest_of_whole(goal, built) or self._solve(goal, built)
         return self._answers[goal, built]
+
+    def _rest_of_whole(self, goal: int, built: int) -> Answer | None:
+        """What is left of a large goal's program, if `built` is the start of it. This saves a search each round."""
+        if not built or not self._is_large(goal):
+            return None
+        actions, proven = self.solve(goal)
+        for done, action in enumerate(actions or (), 1):
+            if not (built := built ^ self.moves.stamps[action]) and actions:
+                return Answer(actions[done:], proven)
+        return None
+
+    def _is_large(self, cells: int) -> bool:
+        return cells.bit_count() > (MOST_ORDERED if self.moves.board.support else 4 * MOST_ORDERED)
 
     def _solve(self, goal: int, built: int) -> Answer:
         moves, missing = self.moves, goal ^ built
-        fits = {action: moves.stamps[action] for action in cells_of(moves.within(missing))}
+        fits = {action: moves.stamps[action] for action in cells_of(moves.within(missing, goal))}
         regions: list[int] = [missing] if moves.board.support else []  # no entry joins two, so each is solved alone
         for stamp in reversed(fits.values()):
             for region in regions:
@@ -99,20 +110,34 @@ class Solver:
         )
 
     def _cover(self, region: int, goal: int, fits: dict[int, int]) -> Answer:
-        if 2 * (region & self._dark).bit_count() != region.bit_count():  # a block covers one cell of each colour
+        moves, board = self.moves, self.moves.board
+        if 2 * (region & board.dark).bit_count() != region.bit_count():
             return _IMPOSSIBLE
-        search = _Search(self.moves, region, goal, fits)
-        return search.best_first(self.work) or search.beam(self._dark)
+        in_order = board.support and not self._is_large(region)
+        answer = _Search(moves, region, goal, fits, in_order).best_first(self.work)
+        if answer and answer.actions and board.support and not in_order:
+            answer = self._in_order(answer.actions, goal ^ region)
+        if answer:
+            return answer
+        (program,) = short_programs(board, moves.library, [goal], goal ^ region)
+        return _IMPOSSIBLE if program is None else Answer(tuple(board.codec.encode(*one) for one in program), False)
+
+    def _in_order(self, actions: tuple[int, ...], built: int) -> Answer | None:
+        """`actions` in an order that support allows, if there is one."""
+        moves = self.moves
+        steps = [(moves.placements[slot], cell, slot) for slot, cell in map(moves.codec.decode, actions)]
+        laid, stuck = laying_order(steps, built)
+        return None if stuck else Answer(tuple(moves.codec.encode(slot, cell) for _, cell, slot in laid))
 
 
 _IMPOSSIBLE = Answer(None)
 
 
 class _Search:
-    """Searches for a cover of `region` by the actions `fits`."""
+    """Searches for a cover of `region` by the actions `fits`; with `in_order`, by legal moves only."""
 
-    def __init__(self, moves: Moves, region: int, goal: int, fits: dict[int, int]) -> None:
-        self.moves, self.region, self.goal, self.fits = moves, region, goal, fits
+    def __init__(self, moves: Moves, region: int, goal: int, fits: dict[int, int], in_order: bool) -> None:
+        self.moves, self.region, self.goal, self.fits, self.in_order = moves, region, goal, fits, in_order
         self.tiers: dict[int, int] = {}  # the cells, by the size of the largest entry that covers each
         self.at: dict[int, list[int]] = {}
         rest = region
@@ -128,7 +153,7 @@ class _Search:
         return math.ceil(sum([(missing & cells).bit_count() / size for size, cells in self.tiers.items()]) - 1e-9)
 
     def options(self, missing: int) -> list[int]:
-        if self.moves.board.support:
+        if self.in_order:
             legal = self.moves.legal(self.goal ^ missing)
             return [action for action in self.fits if legal >> action & 1]
         # Order is free, and whatever covers the lowest missing cell is anchored there.
@@ -136,7 +161,7 @@ class _Search:
 
     def best_first(self, work: int) -> Answer | None:
         """A* over the cells still missing; None if it runs out of work."""
-        fits, support = self.fits, self.moves.board.support
+        fits = self.fits
         queue: list[tuple[int, int, int, tuple[int, ...]]] = [(0, 0, self.region, ())]
         fewest = {self.region: 0}
         while queue:
@@ -146,7 +171,7 @@ class _Search:
             if len(program) > fewest[missing]:
                 continue
             options = self.options(missing)
-            if (work := work - 1 - len(fits if support else options)) < 0:
+            if (work := work - 1 - len(fits if self.in_order else options)) < 0:
                 return None
             for action in options:
                 left = missing ^ fits[action]
@@ -154,39 +179,6 @@ class _Search:
                     fewest[left] = length = len(program) + 1
                     heapq.heappush(queue, (length + self.bound(left), left.bit_count(), left, (*program, action)))
         return _IMPOSSIBLE
-
-    def beam(self, dark: int) -> Answer:
-        """After each instruction, keep the few grids with least left to build that blocks can still finish."""
-        fits, tileable = self.fits, self._tileable(dark)
-        if not tileable(self.region):
-            return _IMPOSSIBLE
-        level: dict[int, tuple[int, ...]] = {self.region: ()}
-        while level and 0 not in level:
-            reached = {
-                missing ^ fits[action]: (*program, action)
-                for missing, program in level.items()
-                for action in self.options(missing)
-                if not fits[action] & ~missing
-            }
-            best = filter(tileable, sorted(reached, key=lambda left: (left.bit_count(), -lowest_of(left))))
-            level = {left: reached[left] for _, left in zip(range(BEAM), best, strict=False)}
-        return Answer(level.get(0), proven=False)
-
-    def _tileable(self, dark: int) -> Callable[[int], bool]:
-        """A test of some of the region's cells: a block matches a dark cell with a light neighbour."""
-        from scipy.optimize import linear_sum_assignment
-
-        board = self.moves.board
-        darks, lights = (np.array([*cells_of(self.region & colour)]) for colour in (dark, ~dark))
-        (y, x), (other_y, other_x) = np.divmod(darks[:, None], board.width), np.divmod(lights, board.width)
-        apart = abs(x - other_x) + abs(y - other_y) != 1
-
-        def tileable(missing: int) -> bool:
-            wanted = board.grid(missing).ravel() > 0
-            costs = apart[wanted[darks]][:, wanted[lights]]
-            return not costs[linear_sum_assignment(costs)].any()
-
-        return tileable
 
 
 @lru_cache(maxsize=32)

@@ -13,6 +13,7 @@ from architect_builder.agents.interface import Agent
 from architect_builder.errors import InputError, plain
 from architect_builder.game import TASKS, Library, Task, load_task
 from architect_builder.game.catalog import GENERATED
+from architect_builder.game.structures import STRUCTURES
 
 T = TypeVar("T")
 SIZES = ("width", "height", "shapes_per_scene", "task_seed")
@@ -47,7 +48,9 @@ class Origin:
         options = {"task": self.task, "pointer": self.pointer, **given}
         if isinstance(task := options["task"], str | os.PathLike):
             sizes = {name: size for name, size in self.sizes.items() if name != "task_seed" or task in GENERATED}
-            if task not in TASKS or task == self.task.name:
+            if task in STRUCTURES or (task not in TASKS and load_task(task, shapes_per_scene=1).whole_scenes):
+                sizes.pop("shapes_per_scene", None)
+            elif task not in TASKS or task == self.task.name:
                 sizes["shapes_per_scene"] = self.task.shapes_per_scene
             options = {**sizes, **options}
         return options

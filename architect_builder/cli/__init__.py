@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from architect_builder import __version__
 from architect_builder.errors import InputError, check_choice
+from architect_builder.progress import DISPLAY
 
 COMMANDS = {
     "train": "Train a method into a run directory",
@@ -33,11 +34,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if name == "--version":
         print(__version__)
         return 0
-    from architect_builder.cli.console import complain
+    from architect_builder.cli.console import complain, progress_bar
     from architect_builder.runs import TrainingError
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show is escaped, not fatal
         sys.stdout.reconfigure(errors="backslashreplace")
+    shown = DISPLAY.set(progress_bar)
     try:
         check_choice("command", name, COMMANDS)
         return importlib.import_module(f"{__name__}.{name}").main(rest) or 0
@@ -50,3 +52,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         complain("interrupted; what was saved is kept" + (", and --resume goes on from it" if name == "train" else ""))
         return 130
+    finally:
+        DISPLAY.reset(shown)

@@ -8,6 +8,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from rich import box
@@ -16,6 +17,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from architect_builder.abstraction.frontier import CAVEAT
+from architect_builder.progress import Update
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -64,7 +66,11 @@ def say_scores(summaries: Sequence[Mapping[str, Any]]) -> None:
     """Runs' summaries, a column each."""
     about = {"task": "task", "split": "split", "given": "supervision", "partner": "partner"}
     rows = [[label, *(summary["track"][key] for summary in summaries)] for label, key in about.items()]
-    names = [name for name in dict.fromkeys(itertools.chain(*summaries)) if name not in ("format", "track", "method")]
+    names = [
+        name
+        for name in dict.fromkeys(itertools.chain(*summaries))
+        if name not in ("format", "track", "method", "entry_uses")
+    ]
     always = ("instruction_accuracy", "frontier_distance")
     shown = [name for name in names if name in always or any(summary.get(name) is not None for summary in summaries)]
     rows += [[name, *(summary.get(name) for summary in summaries)] for name in shown]
@@ -73,14 +79,22 @@ def say_scores(summaries: Sequence[Mapping[str, Any]]) -> None:
         say(CAVEAT)
 
 
+@cache
+def _bars() -> Progress:
+    columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    return Progress(*columns, console=_console(stderr=True), transient=True)
+
+
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Any]:
-    """Yields `update(share done, text)`. Without a terminal, each update is a line."""
-    console = _console(stderr=True)
-    if not console.is_terminal:
+def progress_bar() -> Iterator[Update]:
+    """Yields `update(share done, text)`. An inner bar goes under the outer. With no terminal, each update is a line."""
+    if not _console(stderr=True).is_terminal:
         yield lambda share, text: complain(f"{share:4.0%} {text}")
         return
-    columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("starting", total=1.0001)
-        yield lambda share, text: bar.update(task, completed=share, description=_inert(text))
+    bars = _bars()
+    with contextlib.nullcontext() if bars.tasks else bars:
+        task = bars.add_task("starting", total=1.0001)
+        try:
+            yield lambda share, text: bars.update(task, completed=share, description=_inert(text))
+        finally:
+            bars.remove_task(task)

@@ -4,11 +4,14 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
+from architect_builder.abstraction import stitch_program
 from architect_builder.cli.arguments import TaskOptions, parse, plot_path
 from architect_builder.cli.console import say, say_json, say_table
+from architect_builder.files import write_json
+from architect_builder.game.structures import CREDIT, STRUCTURES
 from architect_builder.render import shape_text
 
-ACROSS, MOST_PRINTED = 8, 200
+ACROSS, COLUMNS, MOST_LINES = 8, 76, 240
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Arguments:
     """Print JSON in place of a table."""
     plot: Path | None = None
     """Also draw the shapes in this picture file."""
+    stitch: Path | None = None
+    """Also write the programs of the training shapes to this JSON file, in Stitch's format."""
 
 
 def main(arguments: list[str]) -> None:
@@ -38,6 +43,10 @@ def main(arguments: list[str]) -> None:
         "test_is_held_out": task.holds_out,
         "novel": len(task.novel),
     }
+    facts |= {"credit": CREDIT} if options.task in STRUCTURES else {}
+    if args.stitch:
+        args.stitch.parent.mkdir(parents=True, exist_ok=True)
+        write_json(args.stitch, [stitch_program(shape.blocks) for shape in task.training_shapes])
     if plot := plot_path(args.plot, "shapes", True):
         from architect_builder.experiments.pictures import draw_shapes
 
@@ -46,11 +55,13 @@ def main(arguments: list[str]) -> None:
     if args.json:
         say_json({**facts, "drawings": {name: text.splitlines() for name, text in drawings.items()}})
         return
-    names = iter(list(drawings)[:MOST_PRINTED])
-    while row := list(itertools.islice(names, ACROSS)):
+    across = min(ACROSS, COLUMNS // (3 + max(shape.width for shape in task.shapes)))
+    printed = across * (MOST_LINES // (4 + max(shape.height for shape in task.shapes)))
+    names = iter(list(drawings)[:printed])
+    while row := list(itertools.islice(names, across)):
         say_table(row, [[drawings[name] for name in row]])
-    if len(drawings) > MOST_PRINTED:
-        say(f"and {len(drawings) - MOST_PRINTED} more shapes, which --json lists")
+    if len(drawings) > printed:
+        say(f"and {len(drawings) - printed} more shapes, which --json lists")
     if not task.holds_out:
         facts = {name: value for name, value in facts.items() if "test" not in name} | {"held_out": "nothing"}
     say_table(["", "value"], facts.items())

@@ -87,7 +87,7 @@ def main(arguments: list[str]) -> int:
 
         run = run_training(name, method, setup, out, task=task, resume=output.resume, quick=output.quick, listener=show)
     say_scores([run.summary])
-    say(f"Saved in {out}: see curves.png, lexicon.png and before-after.gif there.")
+    say(f"Saved in {out}: see curves.png, library.png, lexicon.png and before-after.gif there.")
     return 0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from statistics import fmean
@@ -17,6 +18,7 @@ from architect_builder.evaluation.match import Match
 from architect_builder.evaluation.recorder import record
 from architect_builder.files import PathLike
 from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Role, Scene, Task
+from architect_builder.progress import tracked
 from architect_builder.runs import Run
 
 
@@ -32,8 +34,9 @@ class Evaluation:
         score: Mean F1 of built cells against goal cells.
         library_size: Entries in the architect's library, primitives included.
         entries_used: Distinct entries meant or, without `intent`, words sent.
+        entry_uses: For each slot, how many instructions meant it or, without `intent`, sent its word.
         frontier: The fewest instructions that a library of this size allows, from contiguous runs of single shapes.
-            None unless each instruction placed one entry at its pointer.
+            None unless each instruction placed one entry at its pointer, and None for whole scenes.
         frontier_distance: `instructions - frontier`. It can be negative if entries span or re-tile shapes.
             None unless the frontier is proven and every scene was built.
         frontier_proven: False if a fixed amount of work did not prove it, and `frontier` is only a lower bound.
@@ -49,6 +52,7 @@ class Evaluation:
     score: float
     library_size: int
     entries_used: int
+    entry_uses: list[int]
     frontier: float | None
     frontier_distance: float | None
     frontier_proven: bool | None
@@ -101,18 +105,20 @@ def evaluate(
         scenes = [scenes[index] for index in random.Random(seed).sample(range(len(scenes)), most_scenes)]
     record(env, transcript, players={role: type(agent).__name__ for role, agent in agents.items()})
     match = Match(env, architect, builder, share=share)
-    episodes = [match.play(scene.name, seed + i) for i, scene in enumerate(scenes)]
+    episodes = [match.play(scene.name, seed + i) for i, scene in enumerate(tracked(scenes, "playing", len(scenes)))]
     rounds = [r for episode in episodes for r in episode.rounds]
 
     accuracy = None
     if rounds and all(r.intent is not None for r in rounds):
         record(env, None)
         match = Match(env, architect, builder, share=share)
-        accuracy = fmean([right for i, s in enumerate(scenes) for right in _from_correct_grids(match, s, seed + i)])
+        again = enumerate(tracked(scenes, "playing from the correct grids", len(scenes)))
+        accuracy = fmean([right for i, s in again for right in _from_correct_grids(match, s, seed + i)])
     library, instructions = episodes[-1].start.game.architect.library, len(rounds) / len(episodes)
     built = fmean(episode.end.solved for episode in episodes)
     point = None
-    if with_frontier and rounds and all(r.placed_an_entry for r in rounds):
+    uses = Counter(r.word if r.intent is None else r.intent for r in rounds)
+    if with_frontier and not env.task.whole_scenes and rounds and all(r.placed_an_entry for r in rounds):
         point = repeatable_point(scenes, len(library))
     scripted = [role for role, agent in agents.items() if isinstance(agent, ScriptedArchitect | ScriptedBuilder)]
     trained_on = [env.task, *(origin.task for origin in map(origin_of, agents.values()) if origin)]
@@ -122,7 +128,8 @@ def evaluate(
         instruction_accuracy=accuracy,
         score=fmean(episode.end.score for episode in episodes),
         library_size=len(library),
-        entries_used=len({r.word if r.intent is None else r.intent for r in rounds}),
+        entries_used=len(uses),
+        entry_uses=[uses[slot] for slot in range(max(len(library), 1 + max(uses, default=0)))],
         frontier=point.lower_bound if point else None,
         frontier_distance=instructions - point.lower_bound if point and point.proven and built == 1 else None,
         frontier_proven=point.proven if point else None,

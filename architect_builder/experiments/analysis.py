@@ -22,6 +22,7 @@ from architect_builder.evaluation import (
 from architect_builder.evaluation.language import MOST_COMPARED, topographic_similarity
 from architect_builder.experiments.pictures import draw_cross_play, draw_lexicon, draw_lives
 from architect_builder.experiments.reports import Report
+from architect_builder.experiments.reuse import draw_coloured, draw_library, reuse_rows
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER
 from architect_builder.pace import Pace, PacePlus
@@ -97,6 +98,9 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[
         draw_lexicon(report / f"{number}-lexicon.png", episodes)
         draw_lives(report / f"{number}-entries.png", lives)
         write_csv(report / f"{number}-entries.csv", life_rows(lives))
+        draw_library(report / f"{number}-library.png", episodes)
+        draw_coloured(report / f"{number}-coloured.png", episodes)
+        write_csv(report / f"{number}-reuse.csv", reuse_rows(episodes))
     write_csv(report / "measures.csv", rows)
     if len(runs) > 1 and len({(run.task.hash, run.capacity, run.setup.pointer) for run in runs.values()}) == 1:
         write_cross_play(

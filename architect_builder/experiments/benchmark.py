@@ -128,7 +128,7 @@ def write_report(
         {
             "variant": result.group.label,
             "track": title,
-            **{key: value for key, value in summary.items() if key not in ("track", "format")},
+            **{key: value for key, value in summary.items() if key not in ("track", "format", "entry_uses")},
         }
         for title, result in every
         for summary in result.summaries

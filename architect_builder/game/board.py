@@ -69,6 +69,11 @@ class Board:
         """Between an action and its slot and cell."""
         return Codec(self.cells)
 
+    @cached_property
+    def dark(self) -> int:
+        """The dark cells of a chequerboard. A block covers one of them and one light cell."""
+        return sum(1 << cell for cell in range(self.cells) if sum(self.xy(cell)) % 2)
+
     def cell(self, x: int, y: int) -> int:
         return y * self.width + x
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from dataclasses import replace
 from functools import lru_cache
@@ -14,12 +15,14 @@ from architect_builder.game.board import Board
 from architect_builder.game.generated import generate
 from architect_builder.game.limits import MAX_SHAPES_PER_SCENE, MAX_SIDE
 from architect_builder.game.scene import Shape
+from architect_builder.game.scene_file import read_scenes
 from architect_builder.game.shape_file import read_shapes
+from architect_builder.game.structures import STRUCTURES, file_of
 from architect_builder.game.task import Task, room_for
 
 GENERATED = ("procedural", "large")
-TASKS = ("letters", "towers", *GENERATED)
-SMALLEST = Board(9, 9)
+TASKS = ("letters", "towers", *GENERATED, *STRUCTURES)
+SMALLEST, STRUCTURES_BOARD = Board(9, 9), Board(20, 21, support=True)
 
 
 def load_task(
@@ -33,10 +36,11 @@ def load_task(
     """A built-in task, or one made of the shapes in a file.
 
     Args:
-        task: "letters", "towers", "procedural", "large", the path of a shape file, or a `Task` or its JSON form.
+        task: "letters", "towers", "procedural", "large", "bridges", "cities", "castles", "houses", the path of a shape
+            file or of a CSV file of scenes, or a `Task` or its JSON form.
         width: By default the task's own, or as much more as its scenes need.
         height: Likewise.
-        shapes_per_scene: By default the task's own; 2 for a file.
+        shapes_per_scene: By default the task's own; 2 for a file without a split.
         task_seed: Which shapes a generated task has.
     """
     if check_int("task_seed", task_seed, 0) and task not in GENERATED:
@@ -48,20 +52,44 @@ def load_task(
     elif isinstance(task, dict):
         with reading("the task"):
             base = Task.from_json(task)
+    elif isinstance(task, str) and task in STRUCTURES:
+        base = _published(task, (path := file_of(task)), hashlib.sha256(path.read_bytes()).hexdigest())
     elif isinstance(task, str) and task in TASKS:
         base = _built_in(task, int(task_seed))
     elif isinstance(task, str | os.PathLike) and os.path.exists(task):
-        shapes, count = read_shapes(task), shapes_per_scene or 2
-        base = Task(Path(task).stem[:100], _board(SMALLEST, shapes, count, None), shapes, count)
+        base = _from_file(task, shapes_per_scene or 2)
     else:
-        raise InputError(f"{unknown('task', str(task), TASKS)}, or give the path of a shape file that exists")
+        raise InputError(
+            f"{unknown('task', str(task), TASKS)}, or give the path of a shape file or a CSV file that exists"
+        )
     if width is None and height is None and shapes_per_scene is None:
         return base
     count = shapes_per_scene or base.shapes_per_scene
+    base = replace(base, shapes_per_scene=count) if base.whole_scenes else base  # which refuses any count but 1
     board = _board(base.board, base.shapes + base.novel, count, base.columns)
     board = Board(board.width if width is None else width, board.height if height is None else height, board.support)
     held_out = base.held_out if count == base.shapes_per_scene else None
     return replace(base, board=board, shapes_per_scene=count, held_out=held_out)
+
+
+def _from_file(path: PathLike, count: int) -> Task:
+    name = Path(path).stem[:100]
+    if Path(path).suffix.lower() in (".csv", ".tsv"):
+        (train, test), board = read_scenes(path), STRUCTURES_BOARD
+    elif None in (shapes := read_shapes(path)):
+        return Task(name, _board(SMALLEST, shapes[None], count, None), shapes[None], count)
+    else:
+        train, test, board = list(shapes["train"]), list(shapes["test"]), SMALLEST
+    with reading(path):
+        return Task.of_scenes(name, train, test, board)
+
+
+@lru_cache(maxsize=len(STRUCTURES))
+def _published(name: str, path: Path, checksum: str) -> Task:
+    task, known = replace(_from_file(path, 1), name=name), STRUCTURES[name]
+    if checksum != known.sha256 and task.hash != known.task_hash:
+        raise InputError(f"{path} is not the published file of {name}; replace it, or give its path as the task")
+    return task
 
 
 def _board(least: Board, shapes: tuple[Shape, ...], count: int, columns: tuple[int, ...] | None) -> Board:
@@ -80,7 +108,7 @@ def _built_in(name: str, seed: int) -> Task:
     if name == "large":
         shapes, novel, parts = generate(seed, shapes=100, novel=30, parts=12, most_parts=4, height=16)
         return Task(name, Board(16, 16), shapes, 3, 128, novel=novel, parts=parts)
-    shapes = read_shapes(Path(__file__).with_name("shapes") / f"{name}.txt")
+    shapes = read_shapes(Path(__file__).with_name("shapes") / f"{name}.txt")[None]
     if name == "towers":
         shapes = tuple(replace(shape, indent=int(shape.name == "C")) for shape in shapes)
         return Task(name, Board(12, 10, support=True), shapes, columns=(1, 7))

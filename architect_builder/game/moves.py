@@ -1,9 +1,9 @@
-"""Where a library's entries can go on a board: the one place that knows overlap, edges and support."""
+"""Where a library's entries can go on a board, as sets of actions."""
 
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,40 +11,7 @@ from numpy.typing import NDArray
 from architect_builder.game.blocks import Block
 from architect_builder.game.board import Board, cells_of
 from architect_builder.game.library import Library
-
-
-class _Placements(NamedTuple):
-    """One entry at every anchor. Sets of anchors are bitboards."""
-
-    stamps: tuple[int, ...]  # the cells covered from each anchor; 0 where the entry leaves the grid
-    inside: int  # the anchors that keep it on the grid
-    overlaps: tuple[int, ...]  # for each cell, the anchors at which the entry covers it
-    rests: tuple[tuple[int, tuple[int, ...]], ...]  # for each block that the entry does not hold up itself:
-    # the anchors that put it on the floor and, for each cell, those that put it on that cell
-
-
-@lru_cache(maxsize=2048)
-def _placements(board: Board, blocks: tuple[Block, ...]) -> _Placements:
-    cells = [cell for block in blocks for cell in block.cells]
-    xs, top = [x for x, _ in cells], max(y for _, y in cells)
-    columns, rows = range(-min(xs), board.width - max(xs)), range(board.height - top)
-    inside = sum(1 << board.cell(x, y) for y in rows for x in columns)
-
-    def reaching(offsets: list[tuple[int, int]]) -> tuple[int, ...]:
-        """For each cell, the anchors from which one of `offsets` lands on it."""
-        # Offsets lie at most one row below the anchor. An anchor in `inside` never wraps round an edge.
-        pattern = sum(1 << (board.cells - board.cell(x, y)) for x, y in offsets) if inside else 0
-        return tuple((pattern << cell) >> board.cells & inside for cell in range(board.cells))
-
-    rests, laid = [], set[tuple[int, int]]()
-    for block in blocks if board.support else ():
-        below = [(x, y - 1) for x, y in block.cells if y == block.y]
-        if laid.isdisjoint(below):
-            rests.append(((1 << board.width) - 1 if block.y == 0 else 0, reaching(below)))
-        laid.update(block.cells)
-    shape = sum(1 << board.cell(x, y) for x, y in cells) if inside else 0
-    stamps = tuple(shape << cell if inside >> cell & 1 else 0 for cell in range(board.cells))
-    return _Placements(stamps, inside, reaching(cells), tuple(rests))
+from architect_builder.game.placements import placements
 
 
 class Moves:
@@ -65,14 +32,16 @@ class Moves:
         self.size = len(library)
         self.actions = library.capacity * cells
         self.no_op = cells - 1
-        self._entries = [_placements(board, entry.blocks) for entry in library]
-        self.stamps = [stamp for entry in self._entries for stamp in entry.stamps]
+        self.placements = [placements(board, entry.blocks) for entry in library]
+        self.stamps = [stamp for entry in self.placements for stamp in entry.stamps]
         self.stamps += [0] * (self.actions - len(self.stamps))
-        self.inside = self._join([entry.inside for entry in self._entries])
+        self.inside = self._join([entry.inside for entry in self.placements])
         self.column = self._join([1] * library.capacity)
-        self.layers = max(len(entry.rests) for entry in self._entries)
+        self.layers = max(len(entry.rests) for entry in self.placements)
         self.grounded = [
-            self._join([entry.rests[layer][0] if layer < len(entry.rests) else entry.inside for entry in self._entries])
+            self._join(
+                [entry.rests[layer][0] if layer < len(entry.rests) else entry.inside for entry in self.placements]
+            )
             for layer in range(self.layers)
         ]
         self.stride = -(-self.actions // 64) * 64
@@ -105,12 +74,19 @@ class Moves:
     @cached_property
     def effects(self) -> list[int]:
         """For each built cell: the actions it blocks, then, `stride` bits apart, those it supports in each layer."""
-        effects = [self._join([entry.overlaps[cell] for entry in self._entries]) for cell in range(self.cells)]
-        for slot, entry in enumerate(self._entries):
-            for layer, (_, anchors) in enumerate(entry.rests, 1):
-                for cell in range(self.cells):
-                    effects[cell] |= anchors[cell] << (layer * self.stride + self.codec.encode(slot, 0))
-        return effects
+        layers = [[(slot, entry.overlaps) for slot, entry in enumerate(self.placements)]]
+        layers += [
+            [(slot, entry.rests[layer][1]) for slot, entry in enumerate(self.placements) if layer < len(entry.rests)]
+            for layer in range(self.layers)
+        ]
+        starts = [self.codec.encode(slot, 0) for slot in range(self.size)]
+        return [
+            sum(
+                sum([anchors[cell] << starts[slot] for slot, anchors in layer]) << number * self.stride
+                for number, layer in enumerate(layers)
+            )
+            for cell in range(self.cells)
+        ]
 
     def effects_of(self, built: int) -> int:
         """The union of the `effects` of the cells in `built`."""
@@ -183,9 +159,9 @@ class Moves:
         """The cells at which a set of actions has that slot."""
         return actions >> self.codec.encode(slot, 0) & (1 << self.cells) - 1
 
-    def within(self, cells: int) -> int:
-        """The set of actions that cover nothing outside `cells`, support aside."""
-        return self.inside ^ (self.inside & self.effects_of(((1 << self.cells) - 1) ^ cells))
+    def within(self, cells: int, goal: int = -1) -> int:
+        """The set of actions that cover nothing outside `cells` and, given a `goal`, that its cells could hold up."""
+        return self._join([entry.within(cells, goal) for entry in self.placements])
 
     def blocks_at(self, slot: int, cell: int) -> tuple[Block, ...]:
         return self.library[slot].at(*self.board.xy(cell))

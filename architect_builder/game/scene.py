@@ -31,6 +31,7 @@ class Shape:
             raise InputError(
                 "a shape needs a name, and '+' cannot be in it because it joins the shapes in a scene's name"
             )
+        object.__setattr__(self, "blocks", tuple(self.blocks))
         check_int("a shape's number of blocks", len(self.blocks), 1, MAX_SHAPE_BLOCKS)
         object.__setattr__(self, "indent", check_int("a shape's indent", self.indent, 0))
         blocks = Entry(self.blocks).blocks

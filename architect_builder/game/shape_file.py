@@ -20,6 +20,7 @@ Cell = tuple[int, int]
 class _Drawing:
     name: str
     line: int
+    split: str | None
     indent: str = ""
     rows: list[tuple[int, str]] = field(default_factory=list)
 
@@ -37,22 +38,27 @@ class _Drawing:
         return InputError(f"line {line or self.line}, shape {self.name[:100]!r}: {cause}")
 
 
-def read_shapes(path: PathLike) -> tuple[Shape, ...]:
+def read_shapes(path: PathLike) -> dict[str | None, tuple[Shape, ...]]:
+    """The shapes under "train" and under "test" or, in a file without those headings, under None."""
     with reading(path):
         return parse_shapes(read_text(path, MAX_SHAPE_FILE_BYTES))
 
 
-def parse_shapes(text: str) -> tuple[Shape, ...]:
+def parse_shapes(text: str) -> dict[str | None, tuple[Shape, ...]]:
     drawings: dict[str, _Drawing] = {}
-    current = None
+    current = split = None
     for number, raw in enumerate(re.split(r"\r\n|\r|\n", unicodedata.normalize("NFC", text)), 1):
         line = raw.strip()
         if not line or line.startswith("#"):
             continue
-        if line.startswith("["):
+        if heading := re.fullmatch(r"(train|test)\s*:", line.lower()):
+            if current and not split:
+                raise current.error(f"it comes before {line!r}, so it is in neither split")
+            current, split = None, heading[1]
+        elif line.startswith("["):
             if not line.endswith("]"):
                 raise InputError(f"line {number}: a shape's name stands alone on its line, in brackets, as in [L]")
-            current = _Drawing(line[1:-1].strip(), number)
+            current = _Drawing(line[1:-1].strip(), number, split)
             if drawings.setdefault(current.name, current) is not current:
                 raise current.error(f"the name is already used on line {drawings[current.name].line}")
             if len(drawings) > MAX_SHAPES:
@@ -65,7 +71,8 @@ def parse_shapes(text: str) -> tuple[Shape, ...]:
             current.add(number, raw)
     if not drawings:
         raise InputError("the file holds no shape; start each one with its name in brackets, as in [L]")
-    return tuple(map(_shape, drawings.values()))
+    splits = ("train", "test") if split else (None,)
+    return {one: tuple(_shape(drawing) for drawing in drawings.values() if drawing.split == one) for one in splits}
 
 
 def _shape(drawing: _Drawing) -> Shape:

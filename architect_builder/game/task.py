@@ -12,14 +12,23 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from architect_builder.errors import InputError, check_choice, check_format, check_int, check_name, unknown
+from architect_builder.errors import (
+    InputError,
+    check_choice,
+    check_format,
+    check_int,
+    check_name,
+    check_switch,
+    unknown,
+)
 from architect_builder.game.blocks import Entry
 from architect_builder.game.board import Board
 from architect_builder.game.limits import MAX_CAPACITY, MAX_SHAPES, MAX_SHAPES_PER_SCENE
+from architect_builder.game.placements import first_unsupported
 from architect_builder.game.scene import Scene, Shape
 from architect_builder.game.split import HeldOut, Split, TrainingRows, rotations
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Task:
         parts: The hidden parts that generated shapes were composed from. Agents are never given them.
         held_out: The test scenes, where they are not those of the usual rule.
         sealed: Whether it refuses every scene but the training ones, as the task that a method is handed does.
+        whole_scenes: Whether each shape is a whole scene, as `Task.of_scenes` makes it.
     """
 
     name: str
@@ -46,12 +56,15 @@ class Task:
     parts: tuple[Entry, ...] = ()
     held_out: HeldOut | None = None
     sealed: bool = False
+    whole_scenes: bool = False
 
     def __post_init__(self) -> None:
         check_name("a task's name", self.name)
         check_int("the number of shapes", len(self.shapes), 1, MAX_SHAPES)
         for name, low, high in (("shapes_per_scene", 1, MAX_SHAPES_PER_SCENE), ("capacity", 2, MAX_CAPACITY)):
             object.__setattr__(self, name, check_int(name, getattr(self, name), low, high))
+        if check_switch("whole_scenes", self.whole_scenes) and self.shapes_per_scene != 1:
+            raise InputError(f"task {self.name!r} has whole scenes, so shapes_per_scene must be 1")
         if self.held_out is not None:
             self.held_out.check(len(self.shapes), self.shapes_per_scene)
         shapes = self.shapes + self.novel
@@ -63,6 +76,26 @@ class Task:
         if width > self.board.width or height > self.board.height:
             given = f"{self.board.width} x {self.board.height}"
             raise InputError(f"the scenes of {self.name!r} need a grid of at least {width} x {height}, not {given}")
+
+    @classmethod
+    def of_scenes(cls, name: str, train: Iterable[Shape], test: Iterable[Shape], board: Board | None = None) -> Task:
+        """A task of whole scenes with their own split. One with the cells of a test scene is left out of training.
+
+        The `board`, by default 9 x 9 without support, grows to hold them.
+        """
+        trained, board = list(train), board or Board()
+        shapes = (*trained, *test)
+        if not all(isinstance(shape, Shape) for shape in shapes):
+            raise InputError("a task's scenes are Shape objects; make one with Shape(name, blocks)")
+        for shape in shapes if board.support else ():
+            if block := first_unsupported(shape.blocks):
+                raise InputError(f"scene {shape.name!r}: its block at ({block.x}, {block.y}) is laid on nothing")
+        if {shape.entry for shape in trained} <= {shape.entry for shape in shapes[len(trained) :]}:
+            raise InputError("there is no scene to train on that is not also a test scene")
+        width, height = room_for(shapes, 1)
+        board = Board(max(width, board.width), max(height, board.height), board.support)
+        held_out = HeldOut(tuple((index,) for index in range(len(trained), len(shapes))))
+        return cls(name, board, shapes, 1, held_out=held_out, whole_scenes=True)
 
     @cached_property
     def _by_name(self) -> dict[str, Shape]:
@@ -130,6 +163,8 @@ class Task:
         content = {key: value for key, value in self.to_json().items() if key not in ("format", "name", "capacity")}
         if self._held_out == self._format_1_split:  # so the same scenes have the same hash in either format
             del content["held_out"]
+        if not self.whole_scenes:
+            del content["whole_scenes"]
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
 
     def compose(self, shapes: Iterable[Shape]) -> Scene:
@@ -190,6 +225,7 @@ class Task:
             "novel": [shape.to_json() for shape in self.novel],
             "parts": [part.to_json() for part in self.parts],
             "held_out": self._held_out.to_json(),
+            "whole_scenes": self.whole_scenes,
         }
 
     @classmethod
@@ -206,6 +242,7 @@ class Task:
             columns,
             novel,
             parts,
+            whole_scenes=data["format"] > 2 and data["whole_scenes"],
         )
         held_out = task._format_1_split if data["format"] == 1 else HeldOut.from_json(data["held_out"])
         return task if held_out == task._held_out else replace(task, held_out=held_out)

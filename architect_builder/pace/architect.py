@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ from architect_builder.agents import Exchange, check_board
 from architect_builder.errors import InputError
 from architect_builder.game import Board, Entry, Library, Moves, Scene
 from architect_builder.pace.bandit import Bandit
-from architect_builder.pace.learner import examples_of, learner_for
+from architect_builder.pace.learner import examples_of, first_parts, learner_for, tables_for
 from architect_builder.pace.networks import Speaker
 from architect_builder.pace.optimiser import AdamState
 from architect_builder.pace.settings import Settings
-from architect_builder.pace.tables import Arms, Change, ParsedTables, Parts, Tables, parts_of
+from architect_builder.pace.tables import Arms, Change, Parts
 
 
 class PaceArchitect:
@@ -41,7 +42,7 @@ class PaceArchitect:
         self.options = {"vocabulary": "free"}
         self.rng = np.random.default_rng([seed, 0])
         self.bandit = Bandit(capacity, settings)
-        self.tables = (ParsedTables if settings.reparse else Tables)(board, capacity, settings.keep)
+        self.tables = tables_for(board, capacity, settings)
         self.speaker = Speaker(capacity, settings.hidden, self.rng).to(settings.device)
         self.adam = AdamState(self.speaker)
         for slot in range(2 if settings.fresh_words else 0):
@@ -63,7 +64,7 @@ class PaceArchitect:
 
     def parts(self, scene: Scene) -> Parts:
         if self.first_programs is None:
-            return parts_of(scene)
+            return first_parts(self.board, scene, self.settings)
         if scene.name not in self.first_programs:
             if self.writer is not None:
                 return self.writer(scene)
@@ -107,7 +108,8 @@ class PaceArchitect:
         self._seen.append(self._parts)
         if self.settings.abstraction and not self.library.is_full:
             examples = examples_of(self.board, self._seen, lambda _: self.preferred(self._seen))
-            if proposal := learner_for(self.settings).propose(self.library, examples):
+            learner = learner_for(replace(self.settings, learner=None))  # a named one may take minutes
+            if proposal := learner.propose(self.library, examples):
                 self.introduce(*proposal)
 
     def arrays(self) -> dict[str, torch.Tensor]:

@@ -18,6 +18,7 @@ from architect_builder.pace.settings import Settings
 from architect_builder.runs import one_thread
 
 Array = NDArray[Any]
+RELUCTANCE = 6.0  # a new scene can show cells at offsets that training never did, and they must stay empty
 
 
 class Memory:
@@ -53,6 +54,8 @@ class PaceBuilder:
         self.network = Builder(
             board, capacity, settings.hidden, self.rng, relative=settings.relative, pointer=pointer
         ).to(settings.device)
+        if settings.covers and self.network.relative:
+            self.network.bias3.detach().sub_(RELUCTANCE)
         self.adam = AdamState(self.network)
         self.memory = Memory(capacity, settings.memory, board.cells)
 

@@ -7,15 +7,24 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, cast
 
 from architect_builder.abstraction import Program
 from architect_builder.agents import Agent, Exchange, SeatedAgent, check_board
 from architect_builder.errors import InputError, check_int
 from architect_builder.game import ARCHITECT, Board, Entry, Library, Moves, Role, Scene, Task, cells_of, unpack
-from architect_builder.pace.learner import examples_of, learner_for, training_scenes
+from architect_builder.pace.learner import (
+    check_learner,
+    examples_of,
+    first_parts,
+    learner_for,
+    settled,
+    tables_for,
+    training_scenes,
+)
 from architect_builder.pace.methods import PacePlus
-from architect_builder.pace.tables import Change, ParsedTables, parts_of
+from architect_builder.pace.settings import Settings
+from architect_builder.pace.tables import Change, ParsedTables
 from architect_builder.runs import Method, Run, Setup, Training
 
 NOISY_HEARINGS = 15
@@ -25,10 +34,10 @@ STEPS_BETWEEN_REPORTS = 4
 class DictionaryArchitect:
     """Says the shortest parse of each scene's program, with word k for entry k, and then stops."""
 
-    def __init__(self, board: Board, library: Library) -> None:
+    def __init__(self, board: Board, library: Library, settings: Settings = PacePlus()) -> None:  # noqa: B008
         self.options = {"vocabulary": "free"}
         self.intent: int | None = None
-        self._tables = ParsedTables(board, library.capacity, 1)
+        self._tables, self._settings = cast(ParsedTables, tables_for(board, library.capacity, settings)), settings
         self._to_say: list[tuple[int, int]] = []
         for slot, entry in enumerate(library.entries[2:], 2):
             self.introduce(slot, entry)
@@ -45,7 +54,7 @@ class DictionaryArchitect:
         self._tables.introduce(Change(slot, entry, []))
 
     def program(self, scene: Scene) -> Program:
-        return self._tables.shortest(parts_of(scene))
+        return self._tables.shortest(first_parts(self._tables.board, scene, self._settings))
 
     def sit(self, moves: Moves) -> None:
         check_board(self, self._tables.board, moves)
@@ -104,9 +113,12 @@ def _exchanges(moves: Moves, program: Program, noise: float, rng: random.Random)
 class Dictionary(Method):
     """The library of pace-plus with a lookup table for a builder: the floor that a learner must be compared with."""
 
-    supervision = "programs and target grids"
     resumes_exactly = True
 
+    given: Literal["programs", "pictures"] = "programs"
+    """What the architect gets of each scene: its blocks in order, shape by shape, or only its cells."""
+    learner: str | None = None
+    """The library learner: paper, contiguous, cover, stitch, or one that you installed. By default, pace-plus's."""
     hearings: int | None = None
     """How often each new entry is said in training, and remembered. By default once, or 15 times under noise."""
     most_scenes: int = PacePlus.most_scenes
@@ -116,11 +128,19 @@ class Dictionary(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        PacePlus(most_scenes=self.most_scenes, search=self.search)
+        self._plus()
         if self.hearings is not None:
             check_int("hearings", self.hearings, 1)
 
+    def _plus(self) -> PacePlus:
+        return PacePlus(given=self.given, learner=self.learner, most_scenes=self.most_scenes, search=self.search)
+
+    @property
+    def supervision(self) -> str:
+        return self._plus().supervision
+
     def check_setup(self, setup: Setup, task: Task) -> None:
+        check_learner(self, self.learner)
         if not setup.pointer:
             raise InputError("a dictionary looks up cells from the pointer, so it cannot play without one")
 
@@ -132,21 +152,25 @@ class Dictionary(Method):
             return
         board, hearings, rng = run.task.board, self._hearings(run), random.Random(run.setup.seed)
         scenes = training_scenes(run.task, self.most_scenes, run.setup.seed)
-        learner, examples = learner_for(PacePlus(search=self.search)), examples_of(board, list(map(parts_of, scenes)))
+        settings = settled(self._plus(), run.task)
+        learner = learner_for(settings, run.setup.seed)
+        examples = examples_of(board, [first_parts(board, scene, settings) for scene in scenes], given=self.given)
         architect, builder = (
-            DictionaryArchitect(board, Library(capacity=run.capacity)),
+            DictionaryArchitect(board, Library(capacity=run.capacity), settings),
             DictionaryBuilder(board, hearings),
         )
-        interactions = 0
+        interactions, unsaid = 0, set[int]()
 
         def teach(slots: Iterable[int]) -> None:
             """Play training scenes that use these entries, until each has been said often enough."""
             nonlocal interactions
             owed = Counter(dict.fromkeys(slots, hearings))
+            unsaid.update(owed)
             for program in (architect.program(s) for _ in range(hearings) for s in rng.sample(scenes, len(scenes))):
                 if owed.keys() & (said := [slot for slot, _ in program]):
                     builder.learn(list(_exchanges(architect.moves, program, run.setup.noise, rng)))
                     owed, interactions = owed - Counter(said), interactions + len(program)
+                    unsaid.difference_update(said)
                 if not owed:
                     return
 
@@ -160,6 +184,8 @@ class Dictionary(Method):
             teach([proposal[0]])
         if run.setup.noise:  # misheard words have crowded out those that were taught early and are seldom said
             teach(range(len(architect.library)))
+        elif unsaid:  # of use only beside later entries
+            teach(sorted(unsaid))
         run.report(architect, builder, progress=1, interactions=interactions)
         table = [[word, [list(cells_of(bits)) for bits in heard]] for word, heard in builder.table.items()]
         run.save(architect.library, state={"table": table})
@@ -167,6 +193,6 @@ class Dictionary(Method):
     def load(self, run: Run, role: Role) -> Agent:
         board = run.task.board
         if role == ARCHITECT:
-            return DictionaryArchitect(board, run.library)
+            return DictionaryArchitect(board, run.library, settled(self._plus(), run.task))
         table = {word: list(map(board.bits_from_json, heard)) for word, heard in run.checkpoint.state["table"]}
         return DictionaryBuilder(board, self._hearings(run), table)

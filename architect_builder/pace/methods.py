@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 from architect_builder.agents import Agent
 from architect_builder.errors import InputError
 from architect_builder.game import Role, Task
+from architect_builder.pace.learner import check_learner
 from architect_builder.pace.settings import Settings
 from architect_builder.pace.synthesised import WRITER
 from architect_builder.runs import Method, Run, Setup, Training
@@ -28,6 +29,8 @@ class Pace(Settings, Method):
 
     @property
     def supervision(self) -> str:
+        if self.given == "pictures":
+            return "pictures, rules and target grids"
         return "programs and target grids" if self.programs is None else "synthesised programs and target grids"
 
     def supervision_of(self, run: Run) -> str:
@@ -43,10 +46,13 @@ class Pace(Settings, Method):
             self.refuse_idle("with selector='shortest'", "gamma", "epsilon", "optimism")
         if self.reparse:
             self.refuse_idle("with reparse", "keep")
-        if not self.replace:
+        check_learner(self, self.learner)
+        if self.given == "pictures":
+            self.refuse_idle("given pictures", "programs")
+        if not self.replace and not self.learner:
             self.refuse_idle("without replace", "search")
         if not self.abstraction:
-            self.refuse_idle("without abstraction", "replace", "search", "keep")
+            self.refuse_idle("without abstraction", "replace", "search", "keep", "learner")
         if not setup.pointer and self.relative:
             self.refuse_idle("without a pointer", "relative")
         if self.programs is not None:

@@ -14,7 +14,7 @@ from architect_builder.game import ARCHITECT, Entry, Role
 from architect_builder.game.blocks import blocks_from_json, blocks_to_json
 from architect_builder.pace.architect import PaceArchitect
 from architect_builder.pace.builder import PaceBuilder
-from architect_builder.pace.learner import training_scenes
+from architect_builder.pace.learner import settled, training_scenes
 from architect_builder.pace.settings import Settings
 from architect_builder.pace.synthesised import WRITER, Writer, keep_writer
 from architect_builder.pace.tables import Change, Parts
@@ -133,7 +133,7 @@ def _programs_from_json(data: Any) -> dict[str, Parts] | None:
 
 def load(settings: Settings, run: Run, role: Role) -> PaceArchitect | PaceBuilder:
     """One seat, on the CPU wherever it was trained."""
-    saved, settings = run.checkpoint, replace(settings, device="cpu")
+    saved, settings = run.checkpoint, replace(settled(settings, run.task), device="cpu")
     if role == ARCHITECT:
         programs = _programs_from_json(saved.state["first_programs"])
         architect = PaceArchitect(run.task.board, run.capacity, settings, run.setup.seed, programs, _writer(run))

@@ -22,6 +22,10 @@ class Settings:
     """Training scenes drawn for each epoch. By default, all of them."""
     most_scenes: int = 2000
     """A training split with more scenes than this is sampled once."""
+    given: Literal["programs", "pictures"] = "programs"
+    """What the architect gets of each scene: its blocks in order, shape by shape, or only its cells."""
+    learner: str | None = None
+    """The library learner: paper, contiguous, cover, stitch, or your own. By default, the method's."""
     programs: str | None = None
     """A run whose architect writes the first programs. By default each scene's own program is given."""
 
@@ -70,6 +74,11 @@ class Settings:
     lesson: int = 100
     """Batches that the builder replays after each episode, when it learns in live play."""
 
+    @property
+    def covers(self) -> bool:
+        """Whether programs are any covers of the cells. A named learner's entries need not be runs of blocks."""
+        return self.reparse and (self.learner is not None or self.given == "pictures")
+
     def check(self) -> None:
         counts = {
             "epochs": 1,
@@ -92,5 +101,7 @@ class Settings:
             check_number(name, getattr(self, name), 0, 1)
         for name, least in (("optimism", 0), ("signalling", 0), ("learning_rate", 0), ("temperature", 1e-6)):
             check_number(name, getattr(self, name), least, 1e30)
+        if not isinstance(self.learner, str | None):
+            raise InputError(f"learner must be a name or 'module:Class', not {self.learner!r:.80}")
         if not isinstance(self.programs, str | None):
             raise InputError(f"programs must be the path of a run as a string, not {self.programs!r}")

@@ -11,11 +11,13 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from architect_builder.abstraction import Instruction, Program, blocks_of, primitive_program, rewrite
+from architect_builder.abstraction import Instruction, Program, blocks_of, primitive_program, rewrite, short_programs
 from architect_builder.abstraction.corpus import Blocks, spans_of
 from architect_builder.abstraction.programs import pattern_bits
 from architect_builder.game import Board, Entry, Library, Moves, Scene, moves_for
 from architect_builder.game.blocks import anchor_of
+
+TRUSTED = 0.9  # the least factor of an entry in a cautious program
 
 Parts = tuple[tuple[int, Blocks], ...]
 """A scene's first program: for each shape, its column and its single blocks, counted from that column."""
@@ -163,3 +165,35 @@ class ParsedTables(Tables):
 
     def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
         return Arms.of([self.programs(parts, factors) for parts in scenes])
+
+
+class CoverTables(ParsedTables):
+    """Tables of covers of each shape's cells, whatever its blocks: a short one, and one with only trusted entries."""
+
+    def __init__(self, board: Board, capacity: int, keep: int) -> None:
+        super().__init__(board, capacity, keep)
+        self._covers: dict[tuple[Blocks, tuple[int, ...]], Program] = {}
+
+    def introduce(self, change: Change) -> None:
+        super().introduce(change)
+        self._covers = {}
+
+    def _trusted(self, factors: Sequence[float]) -> tuple[int, ...]:
+        least = TRUSTED * max(factors[: self.moves.size])
+        return tuple(slot for slot in range(2, self.moves.size) if factors[slot] >= least)
+
+    def _find(self, scenes: Iterable[Parts], slots: tuple[int, ...]) -> None:
+        """Searching for many at once is far quicker, and finds the same."""
+        new = list({blocks: None for parts in scenes for _, blocks in parts if (blocks, slots) not in self._covers})
+        found = short_programs(self.board, self.moves.library, list(map(self.board.bits, new)), slots=slots)
+        for blocks, program in zip(new, found, strict=True):
+            self._covers[blocks, slots] = program or primitive_program(self.board, blocks)
+
+    def _parse(self, parts: Parts, factors: Sequence[float]) -> Program:
+        self._find([parts], slots := self._trusted(factors))
+        return tuple(Instruction(slot, cell + x) for x, blocks in parts for slot, cell in self._covers[blocks, slots])
+
+    def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
+        for slots in (self._trusted(factors), tuple(range(2, self.moves.size))):
+            self._find(scenes, slots)
+        return super().arms(scenes, factors)

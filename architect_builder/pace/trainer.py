@@ -16,11 +16,12 @@ from architect_builder.game import Library, Moves, Scene, Task
 from architect_builder.game.round import NOTHING
 from architect_builder.pace.architect import PaceArchitect
 from architect_builder.pace.builder import PaceBuilder
-from architect_builder.pace.learner import examples_of, learner_for, training_scenes
+from architect_builder.pace.learner import examples_of, learner_for, settled, training_scenes
 from architect_builder.pace.networks import Games, signalling_loss
 from architect_builder.pace.optimiser import descend
 from architect_builder.pace.settings import Settings
 from architect_builder.pace.tables import Parts
+from architect_builder.progress import tracked
 from architect_builder.runs import check_device, one_thread
 
 Array = NDArray[Any]
@@ -67,8 +68,8 @@ class Trainer:
         self.architect, self.builder, self.noise = architect, builder, noise
         self.settings = architect.settings
         self.scenes = [architect.parts(scene) for scene in scenes]
-        self.learner = learner_for(self.settings)
-        self.examples = examples_of(architect.board, self.scenes, self._preferred)
+        self.learner = learner_for(self.settings, seed)
+        self.examples = examples_of(architect.board, self.scenes, self._preferred, self.settings.given)
         self.rng = np.random.default_rng([seed, 2])
         self.history: list[Epoch] = []
         self.step = 0  # abstraction phases so far
@@ -91,6 +92,7 @@ class Trainer:
     ) -> Trainer:
         """A trainer with an untrained pair, on a task's training scenes."""
         check_device(settings.device)
+        settings = settled(settings, task)
         architect = PaceArchitect(task.board, capacity or task.capacity, settings, seed, first_programs, writer)
         builder = PaceBuilder(task.board, capacity or task.capacity, settings, seed, pointer=pointer)
         for agent in (architect, builder):
@@ -135,7 +137,7 @@ class Trainer:
         architect, builder, s = self.architect, self.builder, self.settings
         capacity = architect.library.capacity
         with one_thread(), torch.enable_grad():
-            for _ in range(epochs):
+            for _ in tracked(range(epochs), "training", epochs):
                 grids, slots, pointers, targets = transitions(
                     architect.tables.moves, *self._choose_programs(), self.rng
                 )

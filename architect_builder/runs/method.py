@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -11,8 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_or
 
 from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder
 from architect_builder.agents.origin import SIZES
-from architect_builder.errors import InputError, check_choice, check_int, plain, unknown
+from architect_builder.errors import InputError, check_choice, check_int, plain
 from architect_builder.game import ARCHITECT, ROLES, Library, Role, Rules, Task, load_task
+from architect_builder.plugins import find_plugin, plugin_names
 
 if TYPE_CHECKING:
     from architect_builder.runs.run import Run
@@ -31,7 +31,7 @@ class Setup:
     """The game that a run trains on, whatever its method."""
 
     task: str = "letters"
-    """letters, towers, procedural, large, or the path of a shape file."""
+    """letters, towers, procedural, large, bridges, cities, castles, houses, or the path of a shape or CSV file."""
     seed: int = 0
     """Seeds everything random in the run."""
     capacity: int | None = None
@@ -135,7 +135,7 @@ class Method(ABC):
 
 
 def method_names() -> list[str]:
-    return sorted(entry_points(group=GROUP).names)
+    return plugin_names(GROUP)
 
 
 def name_of(method: type[Method]) -> str:
@@ -146,20 +146,5 @@ def name_of(method: type[Method]) -> str:
 
 def find_method(name: str) -> type[Method]:
     """The installed method with this name. `module:Class` is found only in a module that is imported already."""
-    module, colon, attribute = name.partition(":")
-    if colon:
-        given = vars(sys.modules[module]).get(attribute) if module in sys.modules else None
-        if not (isinstance(given, type) and issubclass(given, Method)):
-            raise InputError(
-                f"the method {name!r} is not installed; open its run in Python, as Run(path, method=ItsClass)"
-            )
-        return given
-    found = {point.value: point for point in entry_points(group=GROUP, name=name)}
-    if not found:
-        raise unknown("method", name, method_names())
-    if len(found) > 1:
-        raise InputError(f"more than one package provides the method {name!r}: {', '.join(found)}; uninstall one")
-    method = found.popitem()[1].load()
-    if not (isinstance(method, type) and issubclass(method, Method)):
-        raise InputError(f"the entry point of {name!r} must be a subclass of architect_builder.Method")
-    return method
+    remedy = "open its run in Python, as Run(path, method=ItsClass)"
+    return find_plugin(GROUP, "method", name, Method, remedy)  # type: ignore[type-abstract]
