@@ -6,6 +6,7 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+import towns
 
 os.environ["OMP_NUM_THREADS"] = "1"
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -13,8 +14,23 @@ hypothesis.settings.load_profile("seeded")
 
 import architect_builder  # noqa: E402
 from architect_builder.cli import main  # noqa: E402
+from architect_builder.game import structures  # noqa: E402
 
 SHAPES = "[L]\nb.\nb.\naa\n\n[bar]\naabb\n\n[gate]\nccdd\na..b\na..b\n"
+
+
+@pytest.fixture(autouse=True)
+def _no_public_data(monkeypatch, tmp_path_factory):
+    """No test finds the public structures, on this machine or on the network."""
+    monkeypatch.delenv(structures.FOLDER_VARIABLE, raising=False)
+    monkeypatch.setattr(structures, "SOURCE", "http://127.0.0.1:0")
+    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path_factory.getbasetemp() / "cache")
+
+
+@pytest.fixture(scope="session")
+def towns_file(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("towns") / "towns.csv").write_text(towns.text_of(towns.rows()))
+    return path
 
 
 @pytest.fixture(scope="session")

@@ -136,6 +136,7 @@ def test_an_outside_package_appears_in_the_benchmark(root, tmp_path, python):
         "benchmark",
         "--methods",
         "whole-shapes:scenes=1",
+        "dictionary:learner=pairs",
         "--tasks",
         "towers",
         "--seeds",
@@ -143,6 +144,12 @@ def test_an_outside_package_appears_in_the_benchmark(root, tmp_path, python):
     )
     python(*arguments, cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(tmp_path / "site")})
     assert "| whole-shapes:scenes=1 | 1 | 1.000 | 4.00 |" in (tmp_path / "results/benchmark.md").read_text()
+    assert "| dictionary:learner=pairs | 1 | 1.000 | 2.00 |" in (tmp_path / "results/benchmark.md").read_text()
+    assert len((package / "pair_merging.py").read_text().splitlines()) <= 30
+    with (tmp_path / "site/pair_merging.py").open("a") as source:
+        source.write("# an edit\n")
+    python(*arguments, cwd=tmp_path, env={**os.environ, "PYTHONPATH": str(tmp_path / "site")})
+    assert [len(list(tmp_path.glob(f"results/runs/{name}-*"))) for name in ("whole-shapes", "dictionary")] == [1, 2]
 
 
 def test_the_novel_split_and_part_recovery_are_reported(cli, tmp_path):

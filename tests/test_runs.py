@@ -206,7 +206,7 @@ def test_every_stored_format_still_opens(root):
         again = run.summarise(evaluate_run(run).to_json())
         assert {key: again[key] for key in run.summary} == run.summary
         assert run.metrics[-1]["instructions"] == run.summary["instructions"]
-    for name in ("written", "dictionary"):  # the second has a task of format 2
+    for name in ("written", "dictionary", "structures"):  # the last two have tasks of formats 2 and 3
         run = Run(fixtures / name)
         again = evaluate_run(run)
         assert (again.instructions, again.score) == (run.summary["instructions"], run.summary["score"])

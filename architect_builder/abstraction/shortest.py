@@ -114,7 +114,8 @@ class Solver:
         if 2 * (region & board.dark).bit_count() != region.bit_count():
             return _IMPOSSIBLE
         in_order = board.support and not self._is_large(region)
-        answer = _Search(moves, region, goal, fits, in_order).best_first(self.work)
+        hurried = self._is_large(region) and self.work == PLAYING_WORK  # a proof is unlikely, and play needs none
+        answer = _Search(moves, region, goal, fits, in_order).best_first(self.work // (20 if hurried else 1))
         if answer and answer.actions and board.support and not in_order:
             answer = self._in_order(answer.actions, goal ^ region)
         if answer:

@@ -20,7 +20,10 @@ class Arguments:
     methods: tuple[str, ...] = ()
     """Methods, each with any options after a colon, as in maskable-ppo:role=builder,steps=40000."""
     preset: str | None = None
-    """A named list of methods: quick (the default without --methods), full, pace, games, ablation, unseen or large."""
+    """A named list of methods.
+
+    quick (the default without --methods), full, pace, games, ablation, unseen, large, structures or sizes.
+    """
     tasks: tuple[str, ...] | None = None
     """Task names or shape files. By default letters, or the task that a method's options name."""
     seeds: int | None = None

@@ -13,6 +13,7 @@ from PIL import ImageDraw, ImageFont
 from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode
 from architect_builder.files import PathLike, write_bytes
+from architect_builder.progress import tracked
 from architect_builder.render import draw_scene, paint, word_colour, word_name
 from architect_builder.render.fonts import fitted
 from architect_builder.render.pixels import GREY, INK, PAPER, Image, side_by_side
@@ -79,7 +80,7 @@ def write_gif(path: PathLike, reels: Iterable[Sequence[tuple[str, Episode]]], sc
             f"a GIF holds 1 to {MOST_FRAMES:,} frames, and this would have {sum(lengths):,}; choose one with --episode"
         )
     frames, durations = [], []
-    for reel, length in zip(reels, lengths, strict=True):
+    for reel, length in tracked(zip(reels, lengths, strict=True), "drawing frames", len(reels)):
         frames += [[_frame(episode, rounds, title, scale) for title, episode in reel] for rounds in range(length)]
         durations += [600] * (length - 1) + [2200]
     size = (
@@ -94,7 +95,7 @@ def write_gif(path: PathLike, reels: Iterable[Sequence[tuple[str, Episode]]], sc
 
 
 def save_gif(path: PathLike, frames: Sequence[PIL.Image], milliseconds: Sequence[int]) -> None:
-    first, *rest = (frame.quantize(64) for frame in frames)
+    first, *rest = (frame.quantize(64) for frame in tracked(frames, "packing frames", len(frames)))
     data = io.BytesIO()
     first.save(data, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
     write_bytes(path, data.getvalue())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +13,7 @@ from architect_builder.errors import InputError
 from architect_builder.evaluation.evaluator import evaluate, evaluate_run
 from architect_builder.evaluation.match import Match
 from architect_builder.game import ARCHITECT, BUILDER
+from architect_builder.progress import tracked
 from architect_builder.runs import Run
 
 
@@ -54,7 +57,9 @@ def interactions_to_learn(
     env = ArchitectBuilderAEC(**agreed_options([architect, builder], {"library": "primitives", **options}))
     match = Match(env, architect, builder, share=options.get("library") is None)
     interactions = episodes = 0
-    while evaluate(architect, builder, with_frontier=False, **options).scene_accuracy < accuracy:
+    for _ in tracked(itertools.count(), "teaching a newcomer", round(math.log(1 + most, 1.1))):
+        if evaluate(architect, builder, with_frontier=False, **options).scene_accuracy >= accuracy:
+            break
         if interactions >= most:
             return None
         until = 1.1 * interactions

@@ -148,6 +148,9 @@ def write_report(
     about = {"format": FORMAT, "statistic": statistic, **({"quick": True} if sweep.quick else {})}
     write_json(report / f"{name}.json", {**about, "results": entries, "failures": failures})
     _draw_curves(report / f"{name}.png", tracks, QUICK * sweep.quick)
+    from architect_builder.experiments.sizes import draw_sizes
+
+    draw_sizes(report / f"{name}-by-size.png", [(r.group.label, r.track, r.estimates) for _, r in every])
     return report / name, tracks
 
 

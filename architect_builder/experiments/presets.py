@@ -25,6 +25,8 @@ _NOISY_WITHOUT = ["relative=false", "rehearsals=0", "optimism=0", "alpha=0.5"]
 _PACE = ["pace", "pace-greedy", "pace-primitives", "pace-plus", "dictionary"]
 _SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
 _SYNTHESIS = ["reinforce", "alphazero", "value-iteration", "policy-iteration"]
+_STRUCTURES = ["bridges", "cities", "castles"]
+_LEARNERS = ["search=100", "search=100,given=pictures", "learner=stitch"]
 
 PRESETS = {
     "quick": Preset(
@@ -59,6 +61,28 @@ PRESETS = {
             for name in ("pace-plus", "dictionary")
         ],
         16,
+    ),
+    "structures": Preset(
+        [
+            f"{variant}task={task}"
+            for task in _STRUCTURES
+            for variant in (
+                *("pace-plus:", "pace-plus:given=pictures,", "dictionary:capacity=2,"),
+                *("dictionary:learner=stitch,", "dictionary:learner=stitch,given=pictures,"),
+            )
+        ],
+        5,
+    ),
+    "sizes": Preset(
+        [
+            f"{variant},task={task}"
+            for task in _STRUCTURES
+            for variant in (
+                *(f"dictionary:{learner},capacity={size}" for learner in _LEARNERS for size in (8, 16, 30, 64, 128)),
+                *("pace:capacity=30", "maskable-ppo:library=full,steps=20000,reports=2"),
+            )
+        ],
+        2,
     ),
     "large": Preset(
         ["pace-plus:task=large", "dictionary:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"],

@@ -12,11 +12,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from architect_builder.abstraction import find_learner
 from architect_builder.errors import InputError, check_int, reading, require_extra
 from architect_builder.experiments.reports import digest
 from architect_builder.experiments.runner import Job, check_workers, run_jobs
 from architect_builder.experiments.training import split_options, train_job
 from architect_builder.game import Task
+from architect_builder.pace import Dictionary, Pace
 from architect_builder.runs import Method, Run, Setup, find_method
 from architect_builder.runs.run import WEIGHTS
 
@@ -41,10 +43,10 @@ def parse_variant(text: str) -> tuple[str, dict[str, Any]]:
 
 
 @cache
-def code_of(method: type[Method]) -> str:
-    """A digest of the source of the packages that define `method`, this one among them."""
+def code_of(plugin: type) -> str:
+    """A digest of the source of the packages that define a method or a learner, this one among them."""
     found = hashlib.sha256()
-    for name in sorted({base.__module__.partition(".")[0] for base in method.__mro__} - sys.stdlib_module_names):
+    for name in sorted({base.__module__.partition(".")[0] for base in plugin.__mro__} - sys.stdlib_module_names):
         module = sys.modules[name]
         files = [path for folder in getattr(module, "__path__", ()) for path in sorted(Path(folder).rglob("*.py"))]
         for path in files or [Path(str(module.__file__))]:
@@ -98,6 +100,8 @@ class Sweep:
         options = asdict(method)
         weights = [Path(value, WEIGHTS) for value in options.values() if isinstance(value, str)]
         sources = [hashlib.sha256(path.read_bytes()).hexdigest() for path in weights if path.is_file()]
+        if isinstance(method, Pace | Dictionary) and method.learner:
+            sources.append(code_of(find_learner(method.learner)))
         name = digest([options, settings, self.quick, code_of(type(method)), sources])
         return self.out / "runs" / f"{re.sub(r'[^A-Za-z0-9-]+', '_', stem)[:80]}-{name}"
 

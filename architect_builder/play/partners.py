@@ -14,6 +14,7 @@ from architect_builder.pace import PacePlus
 from architect_builder.runs import Run
 
 SCRIPTED, HUMAN = "scripted", "human"
+MOST_NAMED = 16  # blocks; a larger shape is unlikely to come again whole
 
 
 class Teacher(ScriptedArchitect):
@@ -24,7 +25,8 @@ class Teacher(ScriptedArchitect):
         self._seen = Counter[tuple[Block, ...]]()
 
     def reset(self, scene: Scene | None) -> None:
-        self._seen.update(shape.blocks for shape in (scene.shapes if scene else ()))
+        for shape in scene.shapes if scene else ():
+            self._seen.update(shape.blocks[at : at + MOST_NAMED] for at in range(0, len(shape.blocks), MOST_NAMED))
 
     def act(self, observation: Any, mask: Any) -> Any:
         action, goal = super().act(observation, mask), self.layout.decode(observation)[0]

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from architect_builder import Agent, Run, Training
+from architect_builder import Agent, InputError, Run, Task, Training
 from architect_builder.errors import check_int
 from architect_builder.game import Role
+from architect_builder.runs import Setup
 from architect_builder_baselines.synthesis import tables
 from architect_builder_baselines.synthesis.architects import TableArchitect
 from architect_builder_baselines.synthesis.settings import (
@@ -30,6 +31,14 @@ class ValueIteration(Synthesis):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_int("most_states", self.most_states, 1)
+
+    def check_setup(self, setup: Setup, task: Task) -> None:
+        super().check_setup(setup, task)
+        if (cells := 2 * max(len(shape.blocks) for shape in task.shapes)) > tables.MOST_CELLS:
+            raise InputError(
+                f"a table holds scenes of up to {tables.MOST_CELLS} cells, and a shape of {task.name!r} has {cells}; "
+                "use reinforce or alphazero"
+            )
 
     def train(self, run: Training) -> None:
         run.save(self.library_of(run))
