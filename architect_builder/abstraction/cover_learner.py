@@ -18,6 +18,7 @@ from architect_builder.abstraction.covers import Cover, Goals, Piece
 from architect_builder.abstraction.cuttings import Cutting, block_runs, commonest, crops, recut, unions
 from architect_builder.abstraction.learners import TRIES, Examples, PlanningLearner
 from architect_builder.abstraction.programs import normal
+from architect_builder.errors import InputError
 from architect_builder.game import Entry, Task
 from architect_builder.game.tiling import Tiling, tiling_of
 from architect_builder.progress import tracked
@@ -85,7 +86,8 @@ class _Search:
         programs = {board.bits(blocks): blocks for blocks in examples.sequences}
         for blocks, weight in examples.sequences.items():
             counts[board.bits(blocks)] += weight
-        goals = [goal for goal in counts if tiling_of(board, goal, goal).blocks]
+        if not (goals := [goal for goal in counts if tiling_of(board, goal, goal).blocks]):
+            raise InputError("a library needs at least one example that can be built")
         goals = rng.sample(goals, min(len(goals), MOST_GOALS))
         self.goals, self.weights = Goals(board, goals), [counts[goal] for goal in goals]
         sources = [(crops(board, goal) for goal in goals)]

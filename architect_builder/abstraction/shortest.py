@@ -83,7 +83,8 @@ class Solver:
 
     def _solve(self, goal: int, built: int) -> Answer:
         moves, missing = self.moves, goal ^ built
-        fits = {action: moves.stamps[action] for action in cells_of(moves.within(missing, goal))}
+        actions = moves.supportable(missing, goal) if moves.board.support else moves.within(missing)
+        fits = {action: moves.stamps[action] for action in cells_of(actions)}
         regions: list[int] = [missing] if moves.board.support else []  # no entry joins two, so each is solved alone
         for stamp in reversed(fits.values()):
             for region in regions:

@@ -26,7 +26,7 @@ _PACE = ["pace", "pace-greedy", "pace-primitives", "pace-plus", "dictionary"]
 _SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
 _SYNTHESIS = ["reinforce", "alphazero", "value-iteration", "policy-iteration"]
 _STRUCTURES = ["bridges", "cities", "castles"]
-_LEARNERS = ["search=100", "search=100,given=pictures", "learner=stitch"]
+_LEARNERS = ["search=50", "search=50,given=pictures", "learner=stitch"]
 
 PRESETS = {
     "quick": Preset(

@@ -159,8 +159,12 @@ class Moves:
         """The cells at which a set of actions has that slot."""
         return actions >> self.codec.encode(slot, 0) & (1 << self.cells) - 1
 
-    def within(self, cells: int, goal: int = -1) -> int:
-        """The set of actions that cover nothing outside `cells` and, given a `goal`, that its cells could hold up."""
+    def within(self, cells: int) -> int:
+        """The set of actions that cover nothing outside `cells`, support aside."""
+        return self.inside ^ (self.inside & self.effects_of(((1 << self.cells) - 1) ^ cells))
+
+    def supportable(self, cells: int, goal: int) -> int:
+        """Those of `within` that `goal` could hold up. It needs no `effects`, which support makes large."""
         return self._join([entry.within(cells, goal) for entry in self.placements])
 
     def blocks_at(self, slot: int, cell: int) -> tuple[Block, ...]:

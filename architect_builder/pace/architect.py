@@ -76,7 +76,7 @@ class PaceArchitect:
     def preferred(self, scenes: Sequence[Parts], rng: np.random.Generator | None = None) -> list[Program]:
         """The program that the bandit chooses for each scene; with `rng`, exploring."""
         factors = self.bandit.factors()
-        tables = [self.tables.programs(parts, factors.tolist()) for parts in scenes]
+        tables = self.tables.of_all(scenes, factors.tolist())
         chosen = self.bandit.choose(Arms.of(tables).worth(factors), rng)
         return [table[index] for table, index in zip(tables, chosen.tolist(), strict=True)]
 

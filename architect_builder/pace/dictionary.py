@@ -175,10 +175,11 @@ class Dictionary(Method):
                     return
 
         teach([0, 1])
+        between_reports = max(STEPS_BETWEEN_REPORTS, settings.covers * run.capacity // 2)  # covers are slow to score
         for step in itertools.count():
             if not (proposal := learner.propose(architect.library, examples)):
                 break
-            if step % STEPS_BETWEEN_REPORTS == 0:
+            if step % between_reports == 0:
                 run.report(architect, builder, progress=min(1, step / run.capacity), interactions=interactions)
             architect.introduce(*proposal)
             teach([proposal[0]])

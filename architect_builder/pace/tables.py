@@ -104,9 +104,12 @@ class Tables:
         self._tables[parts] = len(self.changes), table
         return table
 
+    def of_all(self, scenes: Sequence[Parts], factors: Sequence[float]) -> list[list[Program]]:
+        return [self.programs(parts, factors) for parts in scenes]
+
     def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
         if self._arms is None or self._arms[0] is not scenes:
-            self._arms = scenes, Arms.of([self.programs(parts, factors) for parts in scenes])
+            self._arms = scenes, Arms.of(self.of_all(scenes, factors))
         return self._arms[1]
 
 
@@ -164,7 +167,7 @@ class ParsedTables(Tables):
         return list(dict.fromkeys([self._parse(parts, factors), self.shortest(parts)]))
 
     def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
-        return Arms.of([self.programs(parts, factors) for parts in scenes])
+        return Arms.of(self.of_all(scenes, factors))
 
 
 class CoverTables(ParsedTables):
@@ -193,7 +196,7 @@ class CoverTables(ParsedTables):
         self._find([parts], slots := self._trusted(factors))
         return tuple(Instruction(slot, cell + x) for x, blocks in parts for slot, cell in self._covers[blocks, slots])
 
-    def arms(self, scenes: Sequence[Parts], factors: Sequence[float]) -> Arms:
+    def of_all(self, scenes: Sequence[Parts], factors: Sequence[float]) -> list[list[Program]]:
         for slots in (self._trusted(factors), tuple(range(2, self.moves.size))):
             self._find(scenes, slots)
-        return super().arms(scenes, factors)
+        return super().of_all(scenes, factors)
