@@ -81,6 +81,13 @@ def test_entries_that_hold_each_other_up_are_not_laid_together():
             assert 2 * columns < len(program) <= 3 * columns
 
 
+def test_an_entry_that_can_never_be_laid_does_not_lengthen_programs():
+    """These legs of two storeys would need the beams between them, which need the lower legs."""
+    legs, beams = [Block(0, 0, True), Block(3, 0, True)], [Block(0, 0, False), Block(2, 0, False)]
+    library = Library().add(Entry(legs), Entry(beams))
+    assert mean_length(library.add(Entry([*legs, *(leg.moved(0, 3) for leg in legs)]))) == mean_length(library)
+
+
 @pytest.mark.parametrize("pictures", [False, True])
 def test_the_cover_learner_finds_the_parts_that_the_goals_are_made_of(pictures):
     sequences = {Tiling(BOARD, goal, goal).blocks if pictures else b: 1 for goal, b in zip(GOALS, TOWNS, strict=True)}

@@ -54,6 +54,8 @@ def test_no_other_command_replaces_a_report(cli, towers_run):
     stems = [
         "1-entries",
         "1-entries-2",
+        "1-reuse",
+        "1-reuse-2",
         "figure10",
         "figure10-2",
         "figure10-3",

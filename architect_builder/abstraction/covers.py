@@ -22,6 +22,7 @@ from architect_builder.game.tiling import tiling_of
 
 Array = NDArray[Any]
 WIDTH = 64  # grids kept for each goal, in the search for a program to play
+ATTEMPTS = 4
 CORNER = 4  # a corner counts as so many cells
 GOALS_AT_ONCE = 64
 FITS, FOLLOWS_TILING = 1, 2
@@ -79,6 +80,7 @@ class Goals:
     Attributes:
         blocks: The pieces of the two single blocks.
         plain: For each goal, a cover in single blocks; None if it has no program at all.
+        grids, corners, sizes: The missing cells, their corners and their number, with the goals along the last axis.
     """
 
     def __init__(self, board: Board, missing: Sequence[int], built: int = 0) -> None:
@@ -87,8 +89,8 @@ class Goals:
         self.charges = np.concatenate([tiling.charges for tiling in tilings], 1)
         self.blocks = Piece(self, HORIZONTAL), Piece(self, VERTICAL)
         self.plain = [None if tiling.blocks is None else self._single(tiling.blocks) for tiling in tilings]
-        self._grids, self._corners = _words(board, missing)
-        self._sizes = np.array([cells.bit_count() for cells in missing])
+        self.grids, self.corners = _words(board, missing)
+        self.sizes = np.array([cells.bit_count() for cells in missing])
 
     def _single(self, blocks: Iterable[Block]) -> Cover:
         return tuple((self.blocks[block.vertical], self.board.cell(block.x, block.y)) for block in blocks)
@@ -97,55 +99,80 @@ class Goals:
         """One placement in single blocks."""
         return self._single(piece.entry.at(*self.board.xy(cell)))
 
-    def _ordered(self, steps: list[tuple[Piece, int]]) -> Cover:
-        """An exact cover in laying order. Where pieces hold each other up, the smallest is spelt out."""
+    def ordered(self, steps: list[tuple[Piece, int]]) -> tuple[Cover, Piece | None]:
+        """An exact cover in laying order. Where pieces hold each other up, the lowest is spelt out, and returned."""
+        blamed = None
         while True:
             laid, stuck = laying_order([(piece.place, cell, piece) for piece, cell in steps], self.built)
             if not stuck:
-                return tuple((piece, cell) for _, cell, piece in laid)
-            smallest = min(((piece, cell) for _, cell, piece in stuck if piece.size > 2), key=lambda one: one[0].size)
-            steps = [*(step for step in steps if step != smallest), *self.spelt(*smallest)]
+                return tuple((piece, cell) for _, cell, piece in laid), blamed
+            lowest = min(((piece, cell) for _, cell, piece in stuck if piece.size > 2), key=lambda step: step[1])
+            steps, blamed = [*(step for step in steps if step != lowest), *self.spelt(*lowest)], blamed or lowest[0]
 
-    def shorten(self, pieces: Sequence[Piece], covers: dict[int, Cover], width: int) -> dict[int, Cover]:
-        """`covers`, by the number of their goal, with any shorter ones that are found with `pieces` in their place."""
-        numbers, best = np.array(list(covers), int), list(covers.values())
+    def shorten(
+        self, pieces: Sequence[Piece], covers: dict[int, Cover], width: int, attempts: int = 1
+    ) -> dict[int, Cover]:
+        """`covers`, by the number of their goal, with any shorter ones that are found with `pieces` in their place.
+
+        A short cover that cannot be laid crowds out those that can, so each further attempt does without its culprit.
+        """
+        numbers = np.array(list(covers), int)
         if not (pieces := [piece for piece in pieces if piece.useful[numbers].any()]):
             return covers
-        cells, codec = self.board.cells, self.board.codec
-        fits = np.stack([piece.fits[numbers] for piece in pieces], 2).reshape(-1, len(pieces))
-        stamps = np.concatenate([piece.stamps for piece in pieces], 1)
-        stamp_corners = np.concatenate([piece.corners for piece in pieces], 1)
-        sizes = np.array([piece.size for piece in pieces])
-        largest = np.max([piece.useful[numbers] * piece.size for piece in pieces], 0)
-        lengths = np.array([len(cover) for cover in best])
+        beam, rows = _Beam(self, pieces, numbers, list(covers.values())), list(range(len(covers)))
+        for _ in range(attempts):
+            blamed = beam.search(np.array(rows, int), width)
+            rows = sorted(row for row, (_, length) in blamed.items() if length < len(beam.best[row]))
+            for row in rows:
+                beam.fits[row, :, pieces.index(blamed[row][0])] = 0
+        return dict(zip(covers, beam.best, strict=True))
 
-        # The beam: for each grid in it, its goal, what is missing, and whether it has kept to the goal's tiling.
-        goal = np.flatnonzero(lengths)
-        missing, outline, left = (array[..., numbers[goal]] for array in (self._grids, self._corners, self._sizes))
+
+class _Beam:
+    """Searches for covers of the goals with these `numbers` that are shorter than `best`, and puts them there."""
+
+    def __init__(self, goals: Goals, pieces: Sequence[Piece], numbers: Array, best: list[Cover]) -> None:
+        self.goals, self.pieces, self.numbers, self.best = goals, pieces, numbers, best
+        self.fits = np.stack([piece.fits[numbers] for piece in pieces], 2)
+        self.stamps = np.concatenate([piece.stamps for piece in pieces], 1)
+        self.corners = np.concatenate([piece.corners for piece in pieces], 1)
+        self.sizes = np.array([piece.size for piece in pieces])
+        self.largest = np.max([piece.useful[numbers] * piece.size for piece in pieces], 0)
+
+    def search(self, goal: Array, width: int) -> dict[int, tuple[Piece, int]]:
+        """For each row of `goal` whose first cover could not be laid: the culprit, and that cover's length."""
+        goals, pieces, board = self.goals, self.pieces, self.goals.board
+        lengths, blamed = np.array([len(cover) for cover in self.best]), dict[int, tuple[Piece, int]]()
+        # For each grid in the beam: its goal, what is missing, and whether it has kept to the goal's tiling.
+        goal = goal[lengths[goal] > 0]
+        missing, outline, left = (array[..., self.numbers[goal]] for array in (goals.grids, goals.corners, goals.sizes))
         safe, trail = np.ones(len(goal), bool), list[tuple[Array, Array]]()
         while len(goal):
             anchor = _lowest(missing)
-            options = fits.take(goal * cells + anchor, 0)
+            options = self.fits[goal, anchor]
             parent, slot = np.divmod(np.flatnonzero(options), len(pieces))
-            hopeful = left[parent] - sizes[slot] <= (largest * (lengths - len(trail) - 2))[goal[parent]]
+            hopeful = left[parent] - self.sizes[slot] <= (self.largest * (lengths - len(trail) - 2))[goal[parent]]
             parent, slot = parent[hopeful], slot[hopeful]
-            action = codec.encode(slot, anchor[parent])
-            free = np.bitwise_or.reduce(stamps.take(action, 1) & (~missing).take(parent, 1)) == 0
+            action = board.codec.encode(slot, anchor[parent])
+            free = np.bitwise_or.reduce(self.stamps.take(action, 1) & (~missing).take(parent, 1)) == 0
             parent, slot, action = parent[free], slot[free], action[free]
-            goal, left = goal[parent], left[parent] - sizes[slot]
+            goal, left = goal[parent], left[parent] - self.sizes[slot]
             safe = safe[parent] & (options[parent, slot] == FOLLOWS_TILING)
-            for row in np.flatnonzero(left == 0).tolist():
-                if lengths[goal[row]] > len(trail) + 1:
-                    moves = map(codec.decode, _path([*trail, (parent, action)], row))
-                    if len(cover := self._ordered([(pieces[s], cell) for s, cell in moves])) < lengths[goal[row]]:
-                        best[goal[row]], lengths[goal[row]] = cover, len(cover)
-            outline = outline.take(parent, 1) ^ stamp_corners.take(action, 1)
+            for end in np.flatnonzero(left == 0).tolist():
+                if lengths[row := int(goal[end])] > len(trail) + 1:
+                    steps = map(board.codec.decode, _path([*trail, (parent, action)], end))
+                    cover, culprit = goals.ordered([(pieces[used], cell) for used, cell in steps])
+                    if culprit:
+                        blamed.setdefault(row, (culprit, len(trail) + 1))
+                    if len(cover) < lengths[row]:
+                        self.best[row], lengths[row] = cover, len(cover)
+            outline = outline.take(parent, 1) ^ self.corners.take(action, 1)
             kept = _most_promising(goal, outline, left, safe, width)
             kept = kept[(left[kept] > 0) & (lengths[goal[kept]] > len(trail) + 2)]
             parent, action, goal, left, safe = (array[kept] for array in (parent, action, goal, left, safe))
-            missing, outline = missing.take(parent, 1) ^ stamps.take(action, 1), outline.take(kept, 1)
+            missing, outline = missing.take(parent, 1) ^ self.stamps.take(action, 1), outline.take(kept, 1)
             trail.append((parent, action))
-        return dict(zip(covers, best, strict=True))
+        return blamed
 
 
 def _lowest(grids: Array) -> Array:
@@ -201,7 +228,7 @@ def short_programs(
         some = Goals(board, [goal & ~built for goal in goals[start : start + GOALS_AT_ONCE]], built)
         slot_of = {some.blocks[0]: 0, some.blocks[1]: 1, **{Piece(some, library[slot]): slot for slot in usable}}
         plain = {number: cover for number, cover in enumerate(some.plain) if cover is not None}
-        covers = some.shorten(list(slot_of), plain, width)
+        covers = some.shorten(list(slot_of), plain, width, ATTEMPTS)
         programs += [
             tuple(Instruction(slot_of[piece], cell) for piece, cell in covers[number]) if number in covers else None
             for number in range(len(some.missing))

@@ -66,10 +66,7 @@ PRESETS = {
         [
             f"{variant}task={task}"
             for task in _STRUCTURES
-            for variant in (
-                *("pace-plus:", "pace-plus:given=pictures,", "dictionary:capacity=2,"),
-                *("dictionary:learner=stitch,", "dictionary:learner=stitch,given=pictures,"),
-            )
+            for variant in ("pace-plus:", "pace-plus:given=pictures,", "dictionary:capacity=2,")
         ],
         5,
     ),
@@ -79,7 +76,11 @@ PRESETS = {
             for task in _STRUCTURES
             for variant in (
                 *(f"dictionary:{learner},capacity={size}" for learner in _LEARNERS for size in (8, 16, 30, 64, 128)),
-                *("pace:capacity=30", "maskable-ppo:library=full,steps=20000,reports=2"),
+                *(
+                    "dictionary:learner=stitch,given=pictures",
+                    "pace:capacity=30",
+                    "maskable-ppo:library=full,steps=20000,reports=2",
+                ),
             )
         ],
         2,
