@@ -18,6 +18,7 @@ nav:
       - runs.md
   - Results:
       - benchmark.md
+      - structures.md
       - paper.md
       - analysis.md
       - performance.md

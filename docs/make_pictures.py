@@ -1,4 +1,4 @@
-"""Make the pictures in docs/images. The figures are copied from results/, where `reproduce` and `study` write them."""
+"""Make the pictures in docs/images. The figures are copied from results/, where the commands write them."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ from architect_builder.play.game import GameWindow
 from architect_builder.play.sitting import Sitting
 
 IMAGES = Path(__file__).with_name("images")
-FIGURES = ("figure3", "figure4", "figure5", "collisions", "cross-play", "study")
+FIGURES = ("figure3", "figure4", "figure5", "collisions", "cross-play", "study", "benchmark-sizes-by-size")
 
 
 def film_play() -> None:
@@ -66,6 +66,10 @@ with tempfile.TemporaryDirectory() as out:
     architect_builder.train("pace-plus", out)
     for name in ("before-after.gif", "lexicon.png"):
         shutil.copy(Path(out, name), IMAGES)
+with tempfile.TemporaryDirectory() as out:
+    architect_builder.train("pace-plus", out, task="castles", given="pictures")
+    for name in ("library.png", "coloured.png"):
+        shutil.copy(Path(out, name), IMAGES / f"castles-{name}")
 for name in FIGURES:
     if (figure := Path("results", f"{name}.png")).exists():
         shutil.copy(figure, IMAGES)
