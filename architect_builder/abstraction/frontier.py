@@ -185,14 +185,9 @@ class _Model:
 
 class _Problem:
     def __init__(self, shapes: Mapping[Blocks, int], scenes: int, candidates: Candidates) -> None:
-        self.count, most = (
-            count_placements(shapes, candidates),
-            MAX_RUNS if candidates == "contiguous" else MAX_PLACEMENTS,
-        )
-        if self.count > most:
-            raise InputError(
-                f"these shapes have over {most:,} candidates ({candidates}); the frontier's limit is {most:,}"
-            )
+        self.count = count_placements(shapes, candidates)
+        if self.count > (most := MAX_RUNS if candidates == "contiguous" else MAX_PLACEMENTS):
+            raise InputError(f"these shapes have too many {candidates} candidates; the frontier's limit is {most:,}")
         self._greedy = Library(capacity=2)
         self.shapes, self.scenes, self.candidates = shapes, scenes, candidates
         self.blocks = sum(len(blocks) * weight for blocks, weight in shapes.items())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import itertools
 import math
 from functools import lru_cache
 from typing import NamedTuple
@@ -73,10 +74,8 @@ class Solver:
         if not built or not self._is_large(goal):
             return None
         actions, proven = self.solve(goal)
-        for done, action in enumerate(actions or (), 1):
-            if not (built := built ^ self.moves.stamps[action]) and actions:
-                return Answer(actions[done:], proven)
-        return None
+        grids = list(itertools.accumulate(self.moves.stamps[action] for action in actions or ()))
+        return Answer(actions[grids.index(built) + 1 :], proven) if actions and built in grids else None
 
     def _is_large(self, cells: int) -> bool:
         return cells.bit_count() > (MOST_ORDERED if self.moves.board.support else 4 * MOST_ORDERED)

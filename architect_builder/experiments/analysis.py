@@ -27,6 +27,7 @@ from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER
 from architect_builder.pace import Pace, PacePlus
 from architect_builder.pace.history import History
+from architect_builder.pace.learner import settled
 from architect_builder.render import shape_text
 from architect_builder.runs import Run
 from architect_builder.runs.run import scored_on
@@ -63,9 +64,8 @@ def measure_run(run: Run, episodes: Sequence[Episode], newcomer: bool = True) ->
         require_extra("pace")
         from architect_builder.pace.builder import PaceBuilder
 
-        fresh = PaceBuilder(
-            run.task.board, run.capacity, PacePlus(lesson=20), run.setup.seed, pointer=run.setup.pointer
-        )
+        settings = settled(PacePlus(lesson=20), run.task)
+        fresh = PaceBuilder(run.task.board, run.capacity, settings, run.setup.seed, pointer=run.setup.pointer)
         measures["newcomer_interactions"] = interactions_to_learn(
             architect, fresh, most=MOST_INTERACTIONS, seed=run.setup.seed, **options
         )
