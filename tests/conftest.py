@@ -48,6 +48,7 @@ def shapes(tmp_path):
 def cli(capsys, tmp_path, monkeypatch):
     """Runs the command line in a scratch directory, and returns its exit code, output and errors."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("architect_builder.progress.PATIENCE", float("inf"))  # so the clock cannot add a line
 
     def run(*arguments):
         code = main([str(argument) for argument in arguments])

@@ -1,4 +1,5 @@
 import csv
+import importlib.util
 import json
 import os
 import shutil
@@ -12,11 +13,12 @@ import local_ray
 import psutil
 import pytest
 
-from architect_builder import Run
+from architect_builder import Run, load_task
 from architect_builder.experiments import Sweep, iqm, markdown_table, mean
 from architect_builder.experiments.paper.claims import exceeds, within
 from architect_builder.experiments.presets import PRESETS
 from architect_builder.experiments.runner import Job
+from architect_builder.game import structures
 
 VARIANTS = ["pace-plus:final_epochs=12", "value-iteration"]
 
@@ -160,9 +162,15 @@ def test_the_novel_split_and_part_recovery_are_reported(cli, tmp_path):
     assert result["parts_recovered"]["value"] >= 0.5
 
 
-def test_every_preset_names_real_options(tmp_path):
+def test_every_preset_names_real_options(tmp_path, towns_file, monkeypatch):
+    monkeypatch.setenv(structures.FOLDER_VARIABLE, str(towns_file.parent))
+    for name in structures.STRUCTURES:
+        monkeypatch.setitem(
+            structures.STRUCTURES, name, structures.Published(towns_file.name, "", load_task(towns_file).hash)
+        )
     for preset in PRESETS.values():
-        directories = [Sweep(tmp_path, preset.quick).group(variant, 1).jobs[0].directory for variant in preset.variants]
+        variants = [v for v in preset.variants if "stitch" not in v or importlib.util.find_spec("stitch_core")]
+        directories = [Sweep(tmp_path, preset.quick).group(variant, 1).jobs[0].directory for variant in variants]
         assert len(set(directories)) == len(directories)
 
 

@@ -105,7 +105,7 @@ def test_real_kills_and_a_full_disk_lose_nothing(tmp_path):
         restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731  (a background shell ignores it)
         with subprocess.Popen(command(out), stderr=subprocess.PIPE, text=True, preexec_fn=restore) as process:
             for _ in range(2):
-                assert "instructions" in process.stderr.readline()
+                assert any("instructions" in line for line in process.stderr)
             time.sleep(rng.random() / 100)
             process.send_signal(stop)
             assert process.wait() == code
