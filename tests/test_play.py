@@ -93,6 +93,18 @@ def test_an_architect_builds_names_a_tower_and_uses_it(sit, tmp_path):
     assert all(r.seconds[0] > 0 for r in replayed[0].rounds)
 
 
+def test_a_structure_is_built_and_named_on_its_own_board(sit, towns_file, tmp_path):
+    sitting, hands = sit("architect", task=str(towns_file), seed=1)
+    hands.click_cell(sitting.env.task.board.cells - 2)
+    assert "does not fit" in hands.window.message
+    build_by_mouse(sitting, hands)
+    sitting.make_entry(sitting.built_blocks(), "town", 0)
+    hands.click("Next scene")
+    first, _ = read_transcript(tmp_path / "play.jsonl")
+    assert (first.end.solved, first.start.game.board.height) == (True, 21)
+    assert sitting.view.moves.library[2] == first.start.scene.shapes[0].entry
+
+
 def test_a_builder_plays_by_keyboard_and_the_language_grows(sit, tmp_path):
     sitting, hands = sit("builder")
     wrong = next(slot for slot in (0, 1) if slot != sitting.view.word)

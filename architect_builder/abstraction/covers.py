@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from architect_builder.abstraction.programs import Instruction, Program
 from architect_builder.game import HORIZONTAL, VERTICAL, Block, Board, Entry, Library
-from architect_builder.game.board import to_words
+from architect_builder.game.board import lowest_of_each, to_words
 from architect_builder.game.placements import laying_order, placements
 from architect_builder.game.tiling import tiling_of
 
@@ -123,6 +123,8 @@ class Goals:
         for _ in range(attempts):
             blamed = beam.search(np.array(rows, int), width)
             rows = sorted(row for row, (_, length) in blamed.items() if length < len(beam.best[row]))
+            if not rows:
+                break
             for row in rows:
                 beam.fits[row, :, pieces.index(blamed[row][0])] = 0
         return dict(zip(covers, beam.best, strict=True))
@@ -148,7 +150,7 @@ class _Beam:
         missing, outline, left = (array[..., self.numbers[goal]] for array in (goals.grids, goals.corners, goals.sizes))
         safe, trail = np.ones(len(goal), bool), list[tuple[Array, Array]]()
         while len(goal):
-            anchor = _lowest(missing)
+            anchor = lowest_of_each(missing.T)
             options = self.fits[goal, anchor]
             parent, slot = np.divmod(np.flatnonzero(options), len(pieces))
             hopeful = left[parent] - self.sizes[slot] <= (self.largest * (lengths - len(trail) - 2))[goal[parent]]
@@ -173,12 +175,6 @@ class _Beam:
             missing, outline = missing.take(parent, 1) ^ self.stamps.take(action, 1), outline.take(kept, 1)
             trail.append((parent, action))
         return blamed
-
-
-def _lowest(grids: Array) -> Array:
-    word = (grids != 0).argmax(0)
-    bits = grids[word, np.arange(len(word))]
-    return word * 64 + np.bitwise_count(~bits & bits - 1)
 
 
 def _path(trail: list[tuple[Array, Array]], row: int) -> list[int]:

@@ -6,13 +6,13 @@ import itertools
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from architect_builder.abstraction.corpus import Blocks
 from architect_builder.abstraction.covers import Cover, Piece, corners
 from architect_builder.abstraction.programs import normal
 from architect_builder.game import Board, cells_of
+from architect_builder.game.board import lowest_of
 
 MOST_COUNTED = 600_000  # distinct patterns; goals after that many go unread
 SIZE_POWER = 0.6  # a larger part saves more, but not in proportion, since the rest of a library is large too
@@ -25,25 +25,18 @@ class Cutting(NamedTuple):
     goal: int
 
 
-@lru_cache(maxsize=16)
-def _left_of(board: Board) -> list[int]:
-    """For each x, the cells to its left."""
-    column = sum(1 << board.cell(0, y) for y in range(board.height))
-    return [column * ((1 << x) - 1) for x in range(board.width + 1)]
-
-
 def _below(board: Board, y: int) -> int:
     return (1 << board.cell(0, y)) - 1
 
 
 def crops(board: Board, goal: int) -> set[int]:
     """What each rectangle shows of `goal`, where that has as many dark cells as light."""
-    strips = {goal & (right ^ left) for left, right in itertools.combinations(_left_of(board), 2)}
-    found, dark = set[int](), board.dark
+    strips = {goal & (right ^ left) for left, right in itertools.combinations(board.left_of, 2)}
+    found = set[int]()
     for strip in {normal(strip): strip for strip in strips if strip}.values():
         bases: dict[int, list[int]] = {}  # by their excess of dark cells
         for base in {strip & _below(board, y) for y in range(board.height + 1)}:
-            bases.setdefault(2 * (base & dark).bit_count() - base.bit_count(), []).append(base)
+            bases.setdefault(board.excess(base), []).append(base)
         found.update(a ^ b for alike in bases.values() for a, b in itertools.combinations(alike, 2))
     return found
 
@@ -74,7 +67,7 @@ def _groups(board: Board, parts: list[int]) -> Iterator[tuple[int, ...]]:
     for size in range(2, 1 + (count if count <= 6 else 3 if count <= 16 else 2 if count <= 48 else 1)):
         yield from itertools.combinations(parts, size)
     if count > 6:
-        for order in (parts, sorted(parts, key=lambda part: next(cells_of(part)) % board.width)):
+        for order in (parts, sorted(parts, key=lambda part: lowest_of(part) % board.width)):
             for start in range(count):
                 for end in range(start + (4 if count <= 16 else 2), min(count, start + 16) + 1):
                     yield tuple(order[start:end])
@@ -104,5 +97,5 @@ def recut(board: Board, cover: Cover, goal: int, pieces: Sequence[Piece], rng: r
         return cells ^ rng.choices(inside, snug)[0]
     cells = sum(parts) if rng.random() < 0.3 else cells
     x, y = board.xy(rng.choice(list(cells_of(cells))))
-    side = rng.choice([_left_of(board)[x], _below(board, y)])
+    side = rng.choice([board.left_of[x], _below(board, y)])
     return cells & rng.choice([side, ~side])

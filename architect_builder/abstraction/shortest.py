@@ -53,8 +53,6 @@ class Solver:
 
     def __init__(self, moves: Moves, work: int = PLAYING_WORK) -> None:
         self.moves, self.work = moves, work
-        board = moves.board
-        self._columns = [sum(1 << board.cell(x, y) for y in range(board.height)) for x in range(board.width)]
         self._answers: dict[tuple[int, int], Answer] = {}
         self._parts: dict[tuple[int, int], Answer] = {}  # by region: scenes share their shapes
 
@@ -105,13 +103,12 @@ class Solver:
         return Answer(program, proven)
 
     def _leftmost(self, region: int) -> tuple[int, int]:
-        return next(
-            ((x, lowest_of(region & column)) for x, column in enumerate(self._columns) if region & column), (0, 0)
-        )
+        sides = enumerate(region & left for left in self.moves.board.left_of)
+        return next(((x, lowest_of(side)) for x, side in sides if side), (0, 0))
 
     def _cover(self, region: int, goal: int, fits: dict[int, int]) -> Answer:
         moves, board = self.moves, self.moves.board
-        if 2 * (region & board.dark).bit_count() != region.bit_count():
+        if board.excess(region):
             return _IMPOSSIBLE
         in_order = board.support and not self._is_large(region)
         hurried = self._is_large(region) and self.work == PLAYING_WORK  # a proof is unlikely, and play needs none

@@ -14,6 +14,7 @@ from architect_builder.envs.batch import Batch
 from architect_builder.envs.grids import Array, to_ints
 from architect_builder.envs.legal import CACHE_BYTES
 from architect_builder.game import ARCHITECT, Moves
+from architect_builder.game.board import lowest_of_each
 
 NO_PROGRAM = -1
 BYTES_AT_ONCE = 500_000  # of levels worked out together; the work takes eight times as much
@@ -82,10 +83,9 @@ class _Plans:
         for level in range(count):
             open_ = levels.take(places * count + level, 0)
             open_ &= legal
-            word = (open_ != 0).argmax(1)
-            bits = open_.take(np.arange(len(word)) * words + word)
-            found, left = np.flatnonzero(bits), np.flatnonzero(bits == 0)
-            actions[rows[found]] = (word * 64 + np.bitwise_count(~bits & bits - 1))[found]
+            first = lowest_of_each(open_)
+            found, left = np.flatnonzero(first >= 0), np.flatnonzero(first < 0)
+            actions[rows[found]] = first[found]
             if not len(left):
                 break
             if len(found):

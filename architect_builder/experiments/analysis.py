@@ -20,9 +20,9 @@ from architect_builder.evaluation import (
     scrambling_cost,
 )
 from architect_builder.evaluation.language import MOST_COMPARED, topographic_similarity
-from architect_builder.experiments.pictures import draw_cross_play, draw_lexicon, draw_lives
+from architect_builder.experiments.pictures import COLOURED, LIBRARY, REUSE, draw_cross_play, draw_lexicon, draw_lives
 from architect_builder.experiments.reports import Report
-from architect_builder.experiments.reuse import draw_coloured, draw_library, reuse_rows
+from architect_builder.experiments.reuse import write_reuse
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER
 from architect_builder.pace import Pace, PacePlus
@@ -98,9 +98,8 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[
         draw_lexicon(report / f"{number}-lexicon.png", episodes)
         draw_lives(report / f"{number}-entries.png", lives)
         write_csv(report / f"{number}-entries.csv", life_rows(lives))
-        draw_library(report / f"{number}-library.png", episodes)
-        draw_coloured(report / f"{number}-coloured.png", episodes)
-        write_csv(report / f"{number}-reuse.csv", reuse_rows(episodes))
+        library, coloured, table = (report / f"{number}-{name}" for name in (LIBRARY, COLOURED, REUSE))
+        write_reuse(library, coloured, table, episodes)
     write_csv(report / "measures.csv", rows)
     if len(runs) > 1 and len({(run.task.hash, run.capacity, run.setup.pointer) for run in runs.values()}) == 1:
         write_cross_play(

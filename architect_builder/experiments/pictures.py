@@ -11,8 +11,7 @@ from architect_builder.abstraction import Frontier
 from architect_builder.evaluation import Episode, Evaluation, Life, read_transcript, word_effects
 from architect_builder.evaluation.film import write_gif
 from architect_builder.experiments.plotting import figure, gallery
-from architect_builder.experiments.reuse import draw_coloured, draw_library, reuse_rows
-from architect_builder.files import write_csv
+from architect_builder.experiments.reuse import write_reuse
 from architect_builder.game import Task
 from architect_builder.render import draw_entry, word_colour, word_name
 from architect_builder.render.pixels import BLUE, FAINT, GREEN, INK, PAPER, Image
@@ -42,9 +41,7 @@ def draw_run(run: Run, evaluation: Evaluation) -> None:
             if len(names) > 1:
                 axes.legend()
     draw_lexicon(run.path / LEXICON, evaluation.episodes)
-    draw_library(run.path / LIBRARY, evaluation.episodes)
-    draw_coloured(run.path / COLOURED, evaluation.episodes)
-    write_csv(run.path / REUSE, reuse_rows(evaluation.episodes))
+    write_reuse(run.path / LIBRARY, run.path / COLOURED, run.path / REUSE, evaluation.episodes)
     first = read_transcript(run.path / FIRST_TRANSCRIPT) if rows else []
     shown = sorted(range(len(evaluation.episodes)), key=lambda i: len(evaluation.episodes[i].rounds))[
         len(evaluation.episodes) // 2

@@ -13,6 +13,7 @@ import numpy as np
 from architect_builder.evaluation import Episode
 from architect_builder.evaluation.language import meaning
 from architect_builder.experiments.plotting import figure, gallery
+from architect_builder.files import write_csv
 from architect_builder.game import Library
 from architect_builder.game.board import lowest_of
 from architect_builder.render import draw_entry, paint, shape_text
@@ -55,7 +56,14 @@ def _colour(slot: int | None) -> Colour:
     return int(red), int(green), int(blue)
 
 
-def draw_library(path: Path, episodes: Sequence[Episode]) -> None:
+def write_reuse(library: Path, coloured: Path, table: Path, episodes: Sequence[Episode]) -> None:
+    """Two pictures and a table."""
+    _draw_library(library, episodes)
+    _draw_coloured(coloured, episodes)
+    write_csv(table, reuse_rows(episodes))
+
+
+def _draw_library(path: Path, episodes: Sequence[Episode]) -> None:
     pictures = [
         (f"{row['slot']}: used {row['uses']}", draw_entry(entry, 8, _colour(row["slot"])))
         for row, entry in zip(reuse_rows(episodes), _library(episodes), strict=True)
@@ -63,7 +71,7 @@ def draw_library(path: Path, episodes: Sequence[Episode]) -> None:
     gallery(path, pictures, f"Each entry, and its uses in {len(episodes)} scenes", 8)
 
 
-def draw_coloured(path: Path, episodes: Sequence[Episode]) -> None:
+def _draw_coloured(path: Path, episodes: Sequence[Episode]) -> None:
     """Scenes from small to large as they were built, each instruction in the colour and number of its entry."""
     by_size = sorted(zip(episodes, _slots(episodes), strict=True), key=lambda one: one[0].start.scene.goal.bit_count())
     shown = [by_size[index] for index in np.unique((np.arange(SHOWN) + 0.5) * len(by_size) // SHOWN).astype(int)]

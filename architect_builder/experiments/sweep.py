@@ -12,13 +12,11 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from architect_builder.abstraction import find_learner
 from architect_builder.errors import InputError, check_int, reading, require_extra
 from architect_builder.experiments.reports import digest
 from architect_builder.experiments.runner import Job, check_workers, run_jobs
 from architect_builder.experiments.training import split_options, train_job
 from architect_builder.game import Task
-from architect_builder.pace import Dictionary, Pace
 from architect_builder.runs import Method, Run, Setup, find_method
 from architect_builder.runs.run import WEIGHTS
 
@@ -100,8 +98,7 @@ class Sweep:
         options = asdict(method)
         weights = [Path(value, WEIGHTS) for value in options.values() if isinstance(value, str)]
         sources = [hashlib.sha256(path.read_bytes()).hexdigest() for path in weights if path.is_file()]
-        if isinstance(method, Pace | Dictionary) and method.learner:
-            sources.append(code_of(find_learner(method.learner)))
+        sources += map(code_of, method.plugins())
         name = digest([options, settings, self.quick, code_of(type(method)), sources])
         return self.out / "runs" / f"{re.sub(r'[^A-Za-z0-9-]+', '_', stem)[:80]}-{name}"
 

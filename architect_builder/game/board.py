@@ -30,6 +30,13 @@ def lowest_of(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
+def lowest_of_each(words: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """`lowest_of` for sets of shape (sets, 64-bit words)."""
+    word = (words != 0).argmax(1)
+    bits = words[np.arange(len(word)), word]
+    return np.where(bits, word * 64 + np.bitwise_count(~bits & bits - 1), -1)
+
+
 def unpack(bits: int, count: int) -> NDArray[np.int8]:
     """A new array of shape (count,) with a 1 for each set bit."""
     packed = np.frombuffer(bits.to_bytes(count + 7 >> 3, "little"), _UINT8)
@@ -73,6 +80,20 @@ class Board:
     def dark(self) -> int:
         """The dark cells of a chequerboard. A block covers one of them and one light cell."""
         return sum(1 << cell for cell in range(self.cells) if sum(self.xy(cell)) % 2)
+
+    @cached_property
+    def left_of(self) -> tuple[int, ...]:
+        """For each x up to `width`, the cells to its left."""
+        column = sum(1 << self.cell(0, y) for y in range(self.height))
+        return tuple(column * ((1 << x) - 1) for x in range(self.width + 1))
+
+    def excess(self, bits: int) -> int:
+        """How many more dark cells than light there are. Blocks can cover them only if it is 0."""
+        return 2 * (bits & self.dark).bit_count() - bits.bit_count()
+
+    def grown(self, width: int, height: int) -> Board:
+        """This board, enlarged to at least that size."""
+        return Board(max(width, self.width), max(height, self.height), self.support)
 
     def cell(self, x: int, y: int) -> int:
         return y * self.width + x

@@ -97,7 +97,7 @@ def _board(least: Board, shapes: tuple[Shape, ...], count: int, columns: tuple[i
     if width > MAX_SIDE:
         widest = max(shapes, key=lambda shape: shape.width)
         raise InputError(f"{count} of shape {widest.name!r} side by side need {width} columns; the limit is {MAX_SIDE}")
-    return Board(max(width, least.width), max(height, least.height), least.support)
+    return least.grown(width, height)
 
 
 @lru_cache(maxsize=16)

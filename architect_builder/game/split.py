@@ -73,8 +73,7 @@ class TrainingRows:
         self._shapes, self._each = shapes, each
         self._bits = [board.bits(shape.blocks) for shape in shapes]
         self._widths = sorted({shape.width for shape in shapes})
-        column = sum(1 << board.cell(0, y) for y in range(board.height))
-        self._left = [column * ((1 << min(width, board.width)) - 1) for width in range(board.width + 2)]
+        self._left = (*board.left_of, board.left_of[-1])
         self._kinds_by_look: dict[tuple[int, int], list[int]] = defaultdict(list)
         self._members: dict[int, list[int]] = defaultdict(list)
         self._kind = []

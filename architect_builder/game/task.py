@@ -92,10 +92,8 @@ class Task:
                 raise InputError(f"scene {shape.name!r}: its block at ({block.x}, {block.y}) is laid on nothing")
         if {shape.entry for shape in trained} <= {shape.entry for shape in shapes[len(trained) :]}:
             raise InputError("there is no scene to train on that is not also a test scene")
-        width, height = room_for(shapes, 1)
-        board = Board(max(width, board.width), max(height, board.height), board.support)
         held_out = HeldOut(tuple((index,) for index in range(len(trained), len(shapes))))
-        return cls(name, board, shapes, 1, held_out=held_out, whole_scenes=True)
+        return cls(name, board.grown(*room_for(shapes, 1)), shapes, 1, held_out=held_out, whole_scenes=True)
 
     @cached_property
     def _by_name(self) -> dict[str, Shape]:

@@ -27,7 +27,7 @@ class Tiling:
 
         self._board = board
         self.blocks: tuple[Block, ...] | None = None
-        if 2 * (cells & board.dark).bit_count() != cells.bit_count():
+        if board.excess(cells):
             return
         self._dark, light = (np.flatnonzero(unpack(cells & hue, board.cells)) for hue in (board.dark, ~board.dark))
         low, gap = np.minimum(self._dark[:, None], light), abs(self._dark[:, None] - light)

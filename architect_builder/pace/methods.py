@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from architect_builder.abstraction import find_learner
 from architect_builder.agents import Agent
 from architect_builder.errors import InputError
 from architect_builder.game import Role, Task
@@ -40,6 +41,9 @@ class Pace(Settings, Method):
             return f"shape boundaries, {self.supervision}"
         source = Run(run.path / WRITER)
         return f"{self.supervision} (written by {source.method_name}, given {source.supervision})"
+
+    def plugins(self) -> list[type]:
+        return [find_learner(self.learner)] if self.learner else []
 
     def check_setup(self, setup: Setup, task: Task) -> None:
         if self.selector == "shortest":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from architect_builder.abstraction.learners import TRIES
 from architect_builder.errors import InputError, check_int, check_number
 
 
@@ -65,7 +66,7 @@ class Settings:
     """Programs are parsed afresh from single blocks, not rewritten from earlier programs."""
     replace: bool = False
     """A full library swaps entries for better ones, one in each abstraction phase."""
-    search: int = 300
+    search: int = TRIES
     """Tries in the search for a better library to swap towards."""
     rehearsals: int = 0
     """Batches of remembered exchanges that the builder replays after each epoch."""

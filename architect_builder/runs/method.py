@@ -109,6 +109,10 @@ class Method(ABC):
         """What `run` was given. Override it if that depends on more than the options."""
         return self.supervision
 
+    def plugins(self) -> list[type]:
+        """The classes that its options name. A sweep trains it again when their code changes, as when its own does."""
+        return []
+
     def check_setup(self, setup: Setup, task: Task) -> None:  # noqa: B027
         """Before a new run, refuse a game that it cannot train on, or options that would have no effect."""
 
