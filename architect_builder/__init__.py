@@ -1,4 +1,4 @@
-"""The architect-builder game. Importing this package registers `ArchitectBuilder-v0` with Gymnasium and PettingZoo."""
+"""The architect-builder game. Importing this package registers its games with Gymnasium and PettingZoo."""
 
 from __future__ import annotations
 
@@ -9,11 +9,26 @@ import gymnasium
 import pettingzoo
 
 from architect_builder.abstraction import LibraryLearner, PlanningLearner, frontier, full_library, shortest_program
-from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, SeatedAgent
+from architect_builder.agents import Agent, Namer, ScriptedArchitect, ScriptedBuilder, SeatedAgent
 from architect_builder.envs.both_seats import BothSeatsVectorEnv
+from architect_builder.envs.series import SeriesAEC, SeriesBothSeats, SeriesParallel
 from architect_builder.envs.two_seats import ArchitectBuilderAEC, ArchitectBuilderParallel
-from architect_builder.errors import InputError, check_choice
-from architect_builder.game import ENV_ID, Block, Entry, GameState, Library, Scene, Shape, Task, load_task
+from architect_builder.errors import InputError
+from architect_builder.game import (
+    ENV_ID,
+    SERIES_ID,
+    Block,
+    Entry,
+    GameState,
+    Library,
+    Naming,
+    Scene,
+    SeriesState,
+    Shape,
+    Task,
+    load_task,
+)
+from architect_builder.game.rules import SERIES, game_named
 
 if TYPE_CHECKING:
     from architect_builder.evaluation import evaluate, read_transcript, record
@@ -22,10 +37,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Agent", "Block", "Entry", "GameState", "InputError", "Library", "LibraryLearner", "Method", "PlanningLearner",
-    "Run", "Scene", "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent", "Shape", "Task", "Training", "env",
-    "evaluate", "frontier", "full_library", "load_task", "parallel_env", "read_transcript", "record",
-    "shortest_program", "train", "vector_env",
+    "Agent", "Block", "Entry", "GameState", "InputError", "Library", "LibraryLearner", "Method", "Namer", "Naming",
+    "PlanningLearner", "Run", "Scene", "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent", "SeriesState", "Shape",
+    "Task", "Training", "env", "evaluate", "frontier", "full_library", "load_task", "parallel_env", "read_transcript",
+    "record", "shortest_program", "train", "vector_env",
 ]  # fmt: skip
 
 # Loaded on first use, so that making an environment stays quick.
@@ -42,29 +57,34 @@ def __getattr__(name: str) -> Any:
     return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
-def env(**options: Any) -> ArchitectBuilderAEC:
-    """The two-seat game as a PettingZoo AEC environment."""
-    return ArchitectBuilderAEC(**options)
+def env(*, game: str = ENV_ID, **options: Any) -> ArchitectBuilderAEC:
+    """The two-seat game with this id, or "series" for short, as a PettingZoo AEC environment."""
+    return (SeriesAEC if game_named(game) == SERIES else ArchitectBuilderAEC)(**options)
 
 
-def parallel_env(**options: Any) -> ArchitectBuilderParallel:
-    """The two-seat game as a PettingZoo parallel environment."""
-    return ArchitectBuilderParallel(**options)
+def parallel_env(*, game: str = ENV_ID, **options: Any) -> ArchitectBuilderParallel:
+    """The same as a PettingZoo parallel environment."""
+    return (SeriesParallel if game_named(game) == SERIES else ArchitectBuilderParallel)(**options)
 
 
 def vector_env(num_envs: int, *, game: str = ENV_ID, **options: Any) -> BothSeatsVectorEnv:
-    """Many copies of the two-seat game with this id, in which each seat acts in batches."""
-    check_choice("game", game, [ENV_ID])
-    return BothSeatsVectorEnv(num_envs, **options)
+    """Many copies of the same, in which each seat acts in batches."""
+    return (SeriesBothSeats if game_named(game) == SERIES else BothSeatsVectorEnv)(num_envs, **options)
 
 
-# The environment checks its own actions and call order, so Gymnasium's wrappers for that would only slow it.
-gymnasium.register(
+def _register(name: str, single: str, vector: str, aec: str, parallel: str) -> None:
+    # An environment checks its own actions and call order, so Gymnasium's wrappers for that would only slow it.
+    single, vector, aec, parallel = (f"{__name__}.envs.{path}" for path in (single, vector, aec, parallel))
+    gymnasium.register(name, single, vector_entry_point=vector, order_enforce=False, disable_env_checker=True)
+    pettingzoo.register("aec", name, entry_point=aec)
+    pettingzoo.register("parallel", name, entry_point=parallel)
+
+
+_register(
     ENV_ID,
-    entry_point="architect_builder.envs.single:ArchitectBuilderEnv",
-    vector_entry_point="architect_builder.envs.vector:ArchitectBuilderVectorEnv",
-    order_enforce=False,
-    disable_env_checker=True,
+    "single:ArchitectBuilderEnv",
+    "vector:ArchitectBuilderVectorEnv",
+    "two_seats:ArchitectBuilderAEC",
+    "two_seats:ArchitectBuilderParallel",
 )
-pettingzoo.register("aec", ENV_ID, entry_point="architect_builder:env")
-pettingzoo.register("parallel", ENV_ID, entry_point="architect_builder:parallel_env")
+_register(SERIES_ID, "series:SeriesEnv", "series:SeriesVectorEnv", "series:SeriesAEC", "series:SeriesParallel")

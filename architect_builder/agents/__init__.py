@@ -8,15 +8,20 @@ from architect_builder.agents.abilities import (
     HasOptions,
     HasWords,
     Learns,
+    Peeks,
     Sits,
     library_of,
 )
-from architect_builder.agents.interface import Agent, check_board, copy_of, intended_slot, seat_agent
+from architect_builder.agents.interface import Agent, check_board, copy_of, intended_slot, keep_seated, seat_agent
+from architect_builder.agents.namer import Namer
 from architect_builder.agents.origin import Origin, agreed_options, origin_of
 from architect_builder.agents.scripted import ScriptedArchitect, ScriptedBuilder, SeatedAgent
+from architect_builder.agents.series import SeriesArchitect, ShapeNamer
+from architect_builder.agents.yardsticks import Foresight, PartNamer
 
 __all__ = [
-    "Agent", "Exchange", "Explores", "HasIntent", "HasLibrary", "HasOptions", "HasWords", "Learns", "Origin",
-    "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent", "Sits", "agreed_options", "check_board", "copy_of",
-    "intended_slot", "library_of", "origin_of", "seat_agent",
+    "Agent", "Exchange", "Explores", "Foresight", "HasIntent", "HasLibrary", "HasOptions", "HasWords", "Learns",
+    "Namer", "Origin", "PartNamer", "Peeks", "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent", "SeriesArchitect",
+    "ShapeNamer", "Sits", "agreed_options", "check_board", "copy_of", "intended_slot", "keep_seated", "library_of",
+    "origin_of", "seat_agent",
 ]  # fmt: skip

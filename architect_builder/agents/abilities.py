@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from architect_builder.game import Entry, Library, Moves
+from architect_builder.game import Entry, Library, Moves, Series
 
 
 class Exchange(NamedTuple):
@@ -59,7 +59,13 @@ class HasWords(Protocol):
 @runtime_checkable
 class Sits(Protocol):
     def sit(self, moves: Moves) -> None:
-        """Called before each `reset`, with its seat's board and library."""
+        """Called before each `reset` and after each naming, with its seat's board and library."""
+
+
+@runtime_checkable
+class Peeks(Protocol):
+    def peek(self, series: Series) -> None:
+        """Shows an architect the whole series and its hidden parts, after `reset`. That makes it a yardstick."""
 
 
 @runtime_checkable

@@ -5,9 +5,9 @@ from __future__ import annotations
 import copy
 from typing import Any, Protocol, runtime_checkable
 
-from architect_builder.agents.abilities import HasIntent, Sits
+from architect_builder.agents.abilities import HasIntent, Peeks, Sits
 from architect_builder.errors import InputError, check_int, unknown
-from architect_builder.game import Board, Entry, Library, Moves, Scene
+from architect_builder.game import Board, Entry, Moves, Scene, Series
 
 
 @runtime_checkable
@@ -15,26 +15,35 @@ class Agent(Protocol):
     """A player of either seat. `architect_builder.agents.abilities` declares what else it may have."""
 
     def reset(self, scene: Scene | None) -> None:
-        """An episode begins. A builder gets None."""
+        """An episode begins. A builder gets None, and so does either seat of a series."""
 
     def act(self, observation: Any, mask: Any) -> Any:
         """Return an action. An architect may return None to stop. `mask` is None for a "cells" builder."""
 
 
-def seat_agent(agent: Agent, moves: Moves, scene: Scene | None) -> None:
-    """Start an episode for `agent`."""
-    if isinstance(agent, Sits):
+def seat_agent(agent: Agent, moves: Moves, briefing: Scene | Series | None) -> Moves:
+    """Start an episode for `agent`. A series is shown only to a yardstick. Returns `moves`."""
+    keep_seated(agent, moves, None)
+    agent.reset(None if isinstance(briefing, Series) else briefing)
+    if isinstance(briefing, Series) and isinstance(agent, Peeks):
+        agent.peek(briefing)
+    return moves
+
+
+def keep_seated(agent: Agent, moves: Moves, before: Moves | None) -> Moves:
+    """Tell `agent` of its library, if that is not the one `before`. Returns `moves`."""
+    if moves is not before and isinstance(agent, Sits):
         agent.sit(moves)
-    agent.reset(scene)
+    return moves
 
 
-def intended_slot(architect: Agent | None, library: Library) -> int | None:
+def intended_slot(architect: Agent | None, moves: Moves) -> int | None:
     intent = architect.intent if architect is not None and isinstance(architect, HasIntent) else None
     if isinstance(intent, Entry):
-        if intent not in library.entries:
+        if intent not in (library := moves.library).entries:
             raise unknown("intent", "an entry outside the architect's library", range(len(library)))
         return library.entries.index(intent)
-    return None if intent is None else check_int("an architect's intent", intent, 0, len(library) - 1)
+    return None if intent is None else check_int("an architect's intent", intent, 0, moves.size - 1)
 
 
 def copy_of(agent: Agent) -> Agent:

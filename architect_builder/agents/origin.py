@@ -11,8 +11,9 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 from architect_builder.agents.abilities import HasOptions, library_of
 from architect_builder.agents.interface import Agent
 from architect_builder.errors import InputError, plain
-from architect_builder.game import TASKS, Library, Task, load_task
+from architect_builder.game import TASKS, Library, Task, game_named, load_task
 from architect_builder.game.catalog import GENERATED
+from architect_builder.game.stream import STREAM, Stream
 from architect_builder.game.structures import STRUCTURES
 
 T = TypeVar("T")
@@ -28,12 +29,14 @@ class Origin:
         pointer: Whether the builder was told the pointed cell.
         library: The library that its pair ended with.
         sizes: Those of `load_task`'s options that its training set.
+        game: For another game than the paper's, its name and its own options.
     """
 
     task: Task
     pointer: bool = True
     library: Library | None = None
     sizes: Mapping[str, int] = field(default_factory=dict)
+    game: Mapping[str, Any] = field(default_factory=dict)
 
     def __deepcopy__(self, memo: object) -> Origin:
         return self
@@ -45,7 +48,9 @@ class Origin:
 
     def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """`given`, with its own game's options where that is silent. A task asked for by name keeps its sizes."""
-        options = {"task": self.task, "pointer": self.pointer, **given}
+        options = {"task": self.task, "pointer": self.pointer, **self.game, **given}
+        if "novelty" not in given and not (isinstance(options["task"], Stream) or options["task"] == STREAM):
+            options.pop("novelty", None)
         if isinstance(task := options["task"], str | os.PathLike):
             sizes = {name: size for name, size in self.sizes.items() if name != "task_seed" or task in GENERATED}
             if task in STRUCTURES or (task not in TASKS and load_task(task, shapes_per_scene=1).whole_scenes):
@@ -75,6 +80,8 @@ def agreed_options(agents: Iterable[Agent], given: Mapping[str, Any]) -> dict[st
     that they were trained on. A conflict is an error.
     """
     options, origins = plain(given), list[Origin]()
+    if "game" in options:
+        options["game"] = game_named(options["game"])
     for agent in agents:
         needs = dict(agent.options) if isinstance(agent, HasOptions) else {}
         if library := library_of(agent):

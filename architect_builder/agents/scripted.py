@@ -66,7 +66,7 @@ class SeatedAgent:
 
     def sit(self, moves: Moves) -> None:
         if self._seat is None or self._seat[0] is not moves:
-            self._seat = moves, Layout(moves.board, moves.library.capacity)
+            self._seat = moves, Layout(moves.board, moves.capacity)
 
     @property
     def moves(self) -> Moves:
@@ -105,7 +105,7 @@ class ScriptedArchitect(SeatedAgent):
         moves = self.moves
         goal, built, _, _ = self.layout.decode(observation)
         self.intent, cell = moves.codec.decode(architect_move(moves, goal, built))
-        return moves.codec.encode(self.word_for(self.intent, moves.library.capacity), cell)
+        return moves.codec.encode(self.word_for(self.intent, moves.capacity), cell)
 
     def word_for(self, slot: int, capacity: int) -> int:
         return slot if self.shuffle is None else _shuffled(self.shuffle, capacity)[slot]

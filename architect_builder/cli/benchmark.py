@@ -11,6 +11,7 @@ from architect_builder.cli.sweeps import Workers, sweeping
 from architect_builder.errors import InputError, check_choice
 from architect_builder.experiments.benchmark import table, write_report
 from architect_builder.experiments.presets import PRESETS, Preset
+from architect_builder.game import SERIES, game_named
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,13 @@ class Arguments:
     preset: str | None = None
     """A named list of methods.
 
-    quick (the default without --methods), full, pace, games, ablation, unseen, large, structures or sizes.
+    quick (the default without --methods), full, pace, games, ablation, unseen, large, structures, sizes,
+    series (the default with --game series), series-ppo or series-worlds.
     """
+    game: str | None = None
+    """paper or series. By default each method's usual one."""
     tasks: tuple[str, ...] | None = None
-    """Task names or shape files. By default letters, or the task that a method's options name."""
+    """Task names or shape files. By default letters or stream, or the task that a method's options name."""
     seeds: int | None = None
     """Seeds for each method, from 0. By default the preset's number, or 5."""
     quick: bool = False
@@ -40,13 +44,16 @@ class Arguments:
 
 def main(arguments: list[str]) -> int:
     args, workers = parse("benchmark", arguments, Arguments, Workers)
-    name = args.preset or (None if args.methods else "quick")
+    name = args.preset or (
+        None if args.methods else "series" if args.game and game_named(args.game) == SERIES else "quick"
+    )
     if name is not None:
         check_choice("preset", name, PRESETS)
     if args.tasks == ():
         raise InputError("--tasks needs at least one task")
     preset = Preset([], 5) if name is None else PRESETS[name]
     with sweeping(args.out, workers, args.quick or preset.quick) as sweep:
+        sweep.game = args.game
         groups = sweep.train(
             [*preset.variants, *args.methods],
             preset.seeds if args.seeds is None else args.seeds,

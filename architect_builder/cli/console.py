@@ -69,7 +69,7 @@ def say_scores(summaries: Sequence[Mapping[str, Any]]) -> None:
     names = [
         name
         for name in dict.fromkeys(itertools.chain(*summaries))
-        if name not in ("format", "track", "method", "entry_uses")
+        if name not in ("format", "track", "method", "entry_uses", "cost_by_series", "cost_by_scene")
     ]
     always = ("instruction_accuracy", "frontier_distance")
     shown = [name for name in names if name in always or any(summary.get(name) is not None for summary in summaries)]

@@ -43,17 +43,14 @@ def main(arguments: list[str]) -> None:
     if args.gif:
         from architect_builder.evaluation.film import write_gif
 
-        write_gif(
-            args.gif, [[(f"{number}: {episode.start.scene.name}", episode)] for number, episode in chosen.items()]
-        )
+        write_gif(args.gif, [[(f"{number}: {episode.title}", episode)] for number, episode in chosen.items()])
     for number, episode in chosen.items() if args.text else ():
-        for r in episode.rounds:
+        for count, r in enumerate(episode.rounds, episode.start.round + 1):
             said = f"word {r.word}, heard {r.heard}, pointer {episode.start.game.board.xy(r.pointer)}"
-            say(f"episode {number}, round {r.after.round}: {said}\n{r.after.view(ARCHITECT).to_text()}\n")
-        say(
-            f"episode {number}, {episode.start.scene.name}: "
-            f"{episode.end.round} instructions, score {episode.end.score:.3f}\n"
-        )
+            if r.naming:
+                said = f"the last {r.naming.last} placements for slot {r.word}, {'named' if r.named else 'masked'}"
+            say(f"episode {number}, round {count}: {said}\n{r.after.view(ARCHITECT).to_text()}\n")
+        say(f"episode {number}, {episode.title}: {episode.end.round} instructions, score {episode.end.score:.3f}\n")
     if not (args.csv or args.gif or args.text):
         require_extra("play")
         from architect_builder.play.replay import ReplayWindow

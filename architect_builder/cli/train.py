@@ -45,10 +45,11 @@ def main(arguments: list[str]) -> int:
         say(f"usage: {usage}\n\nSee a method's options with: architect-builder train METHOD --help")
         return 0
     name, form = arguments[0], find_method(arguments[0])
-    read = partial(parse, f"train {name}", arguments[1:], Output, Setup, form, Workers, about=form.__doc__)
+    given = ["--game", next(iter(form.games)), *arguments[1:]]
+    read = partial(parse, f"train {name}", given, Output, Setup, form, Workers, about=form.__doc__)
     output, setup, method, workers = read()
-    if output.quick:
-        _, _, method, _ = read(defaults=(Output(), Setup(), form(**form.quick), Workers()))
+    if defaults := form.defaults_in(setup.game, output.quick):
+        _, _, method, _ = read(defaults=(Output(), Setup(), form(**defaults), Workers()))
     task_name = re.sub(r"[^\w-]+", "_", Path(setup.task).stem)[:60]
     usual = numbered_paths(
         Path("runs") / f"{name}-{task_name}-seed{setup.seed}{f'x{output.seeds}' if output.seeds else ''}"
@@ -58,6 +59,7 @@ def main(arguments: list[str]) -> int:
     if output.resume and (first / CONFIG).exists():
         run = Run(first)
         if run.method_name == name and not output.quick:
+            given[1] = run.setup.game
             _, setup, method, _ = read(defaults=(Output(), run.setup, run.method, Workers()))
         named = any(argument.partition("=")[0] == "--task" for argument in arguments)
         check_same(run, name, method, setup, asked_task(setup, first) if named else None)
@@ -87,7 +89,8 @@ def main(arguments: list[str]) -> int:
 
         run = run_training(name, method, setup, out, task=task, resume=output.resume, quick=output.quick, listener=show)
     say_scores([run.summary])
-    say(f"Saved in {out}: see curves.png, library.png, lexicon.png and before-after.gif there.")
+    pictures = ", ".join(sorted(path.name for path in out.iterdir() if path.suffix in (".png", ".gif")))
+    say(f"Saved in {out}: see {pictures} there.")
     return 0
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from architect_builder.agents import Agent, library_of
 from architect_builder.envs.libraries import Libraries
 from architect_builder.envs.live import LIVE
 from architect_builder.envs.options import OPTIONS, RULE_OPTIONS, Fixed, Options
+from architect_builder.envs.partners import Partner, load_partners, other
 from architect_builder.errors import InputError, check_choice, plain, reading
 from architect_builder.game import (
     ARCHITECT,
@@ -24,11 +25,13 @@ from architect_builder.game import (
     Library,
     Role,
     Rules,
+    SeriesState,
     View,
     load_task,
 )
 from architect_builder.game.board import pack
-from architect_builder.game.observation import MOST_ROUNDS_SHOWN
+from architect_builder.game.observation import MOST_SHOWN
+from architect_builder.game.rules import GAMES, PAPER, game_named
 from architect_builder.render import draw_view
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
@@ -41,38 +44,58 @@ class Base:
     """The part of an environment that does not depend on its API.
 
     Attributes:
+        game: "paper" or "series".
         task: The `Task`.
         rules: The `Rules`.
         scenes: The scenes of its split.
         layout: The `Layout` of an observation; `layout.planes(observation)` names its parts.
     """
 
+    game = PAPER
+    _options: Any = Options
+    _rule_options: Sequence[str] = RULE_OPTIONS
+    _state_form: Any = GameState
+    _starts: tuple[str, ...] = ("scene", "state")  # what a reset may ask for
     _other: Role = BUILDER
     _partners: Sequence[Agent] = ()
 
     def _configure(self, given: Mapping[str, Any], also: Sequence[str], role: Role = ARCHITECT) -> None:
         given, self.role = plain(given), role
+        if (asked := game_named(given.pop("game", self.game))) != self.game:
+            raise InputError(f"these options or agents are for {GAMES[asked]}, and this is {GAMES[self.game]}")
         for name in given:
-            check_choice("option", name, [*OPTIONS, *also])
-        o = Options(**{name: value for name, value in given.items() if name not in RULE_OPTIONS})
+            check_choice("option", name, [*(field.name for field in fields(self._options)), *self._rule_options, *also])
+        o = self._options(**{name: value for name, value in given.items() if name not in RULE_OPTIONS})
         check_choice("render_mode", o.render_mode, [*RENDER_MODES, None])
         self.render_mode = o.render_mode
         self.rules = Rules(**{name: value for name, value in given.items() if name in RULE_OPTIONS})
         self.task = load_task(
             o.task, width=o.width, height=o.height, shapes_per_scene=o.shapes_per_scene, task_seed=o.task_seed
         )
-        self.scenes = self.task.split(o.split)
-        may_grow = o.split == "train" if isinstance(o.split, str) else all(map(self.task.trains_on, self.scenes))
-        self._libraries = Libraries(self.task, self.rules, o, may_grow)
-        self.layout = Layout(self.task.board, self._libraries.capacity)
+        board, found = self.task.board, self._set_up(o)
         self._actions = self.layout.actions
         self._viewer: Any = None
-        board = self.task.board
-        found = {"width": board.width, "height": board.height, "shapes_per_scene": self.task.shapes_per_scene}
+        found |= {"width": board.width, "height": board.height, "shapes_per_scene": self.task.shapes_per_scene}
         for name, value in {**vars(o), **asdict(self.rules), **found, "capacity": self.layout.capacity}.items():
             if name not in ("task", "library"):
                 setattr(self, name, value)
         LIVE.add(self)
+
+    def _set_up(self, o: Any) -> dict[str, Any]:
+        """Make what is particular to the game. Returns the values of any options that this has settled."""
+        self.scenes = self.task.split(o.split)
+        may_grow = o.split == "train" if isinstance(o.split, str) else all(map(self.task.trains_on, self.scenes))
+        self._libraries = Libraries(self.task, self.rules, o, may_grow)
+        self.layout = Layout(self.task.board, self._libraries.capacity)
+        return {}
+
+    def _seat_opposite(self, role: Role, partner: Partner) -> None:
+        self._other = other(role)
+        self._partners = load_partners(partner, self._other) or self._usual_partners()
+
+    def _usual_partners(self) -> list[Agent]:
+        """None stands for the scripted partner that is built in."""
+        return []
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -112,7 +135,7 @@ class Base:
 
     def _observation_box(self) -> Any:
         high = np.ones(self.layout.size, np.int8)
-        high[-1] = MOST_ROUNDS_SHOWN
+        high[self.layout.counts] = MOST_SHOWN
         return spaces.Box(np.zeros_like(high), high, dtype=np.int8)
 
     def _seen_space(self, masked: bool) -> spaces.Space[Any]:
@@ -133,9 +156,9 @@ class Base:
             pass
         raise self._bad_action(role, action)
 
-    def _bad_action(self, role: Role, action: object) -> InputError:
+    def _bad_action(self, role: Role, action: object, form: str = "") -> InputError:
         shown = " ".join(repr(action).split())[:60]
-        form = f"slot * {self.layout.cells} + cell"
+        form = f"slot * {self.layout.cells} + cell{form}"
         return InputError(
             f"the {role}'s action must be a whole number from 0 to {self._actions - 1} ({form}), not {shown}"
         )
@@ -148,23 +171,31 @@ class Base:
             )
         return grids
 
-    def _asked_state(self, options: Mapping[str, Any] | None, game: Game) -> GameState | None:
+    def _asked_state(self, options: Mapping[str, Any] | None, game: Game) -> Any:
         """The state that the options of a reset ask for, if any. Other options are ignored, as PettingZoo expects."""
-        if not options:
+        if not options or not (asked := [name for name in self._starts if options.get(name) is not None]):
             return None
-        scene, state = options.get("scene"), options.get("state")
-        if state is None:
-            return None if scene is None else GameState.start(game, self.task.scene(scene))
-        if scene is not None:
-            raise InputError("give reset either a 'scene' or a 'state', not both")
-        if not isinstance(state, GameState):
+        if len(asked) > 1:
+            raise InputError(f"give reset either a {asked[0]!r} or a {asked[1]!r}, not both")
+        if asked != ["state"]:
+            return self._asked_start(asked[0], options[asked[0]], game)
+        if not isinstance(state := options["state"], self._state_form):
             with reading("the state to restore"):
-                state = GameState.from_json(state)
-        theirs, ours = ((g.board, g.architect.library.capacity, g.rules) for g in (state.game, game))
-        for what, their, our in zip(("board", "capacity", "rules"), theirs, ours, strict=True):
-            if their != our:
-                raise InputError(f"the state to restore has {what} {their}, but this environment has {our}")
+                state = self._state_form.from_json(
+                    state.to_json() if isinstance(state, GameState | SeriesState) else state
+                )
+        ours = self._fixed_parts(None, game)
+        for what, their in self._fixed_parts(state, state.game).items():
+            if their != ours[what]:
+                raise InputError(f"the state to restore has {what} {their}, but this environment has {ours[what]}")
         return state
+
+    def _asked_start(self, name: str, value: Any, game: Game) -> Any:
+        return GameState.start(game, self.task.scene(value))
+
+    def _fixed_parts(self, state: Any, game: Game) -> dict[str, object]:
+        """What a restored `state` must share with this environment, whose own are those of None."""
+        return {"board": game.board, "capacity": game.architect.capacity, "rules": game.rules}
 
     def _draw(self, view: View) -> Any:
         if self.render_mode == "ansi":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,17 +23,39 @@ class Batch:
         heard: The words that arrived this round, or NOTHING.
     """
 
-    def __init__(self, count: int, layout: Layout, rules: Rules, masked: set[Role]) -> None:
-        """`masked` names the seats whose legal placements will be asked for."""
+    def __init__(self, count: int, layout: Layout, rules: Rules, grids: Any) -> None:
         self.count, self.layout, self.rules, self.board = count, layout, rules, layout.board
-        self.grids = Grids(count, layout, masked)
+        self.grids: Grids = grids
         self.goal, self.built = np.zeros((2, -(-layout.cells // 64), count), np.uint64)
         self.goal_cells, self.wrong, self.round, self.max_rounds = np.zeros((4, count), np.int16)
         self.message, self.heard = Message(*np.zeros((2, count), np.intp)), np.full(count, NOTHING)
         self.done = np.zeros(count, bool)
 
+    @property
+    def instructions(self) -> Array:
+        return self.round.astype(np.int64)
+
+    @property
+    def shares_library(self) -> bool:
+        """Whether the two seats have the same library in every episode."""
+        return all(game.architect is game.builder for game, _ in self.grids.groups())
+
+    def library_sizes(self, role: Role) -> Array:
+        return self.grids.per_game(lambda game: game.moves(role).size)
+
+    def words(self) -> Array:
+        """How many words are in use in each episode."""
+        return self.grids.per_game(lambda game: game.words)
+
+    def facts(self, told: Role, over: Array) -> dict[str, Array]:
+        """How it is going, as far as the seat `told` may know. The episodes marked `over` have ended or been cut."""
+        return {"is_success": self.wrong == 0, "score": told_score(told, self.scores(), over)}
+
     def start(self, rows: NDArray[np.intp], game: Game, goals: Array, goal_cells: Array) -> None:
         self.grids.start(rows, game)
+        self._set_goals(rows, goals, goal_cells)
+
+    def _set_goals(self, rows: NDArray[np.intp], goals: Array, goal_cells: Array) -> None:
         for word, goal in enumerate(goals):  # indexing one axis at a time is much faster
             self.goal[word][rows], self.built[word][rows] = goal, 0
         self.goal_cells[rows] = self.wrong[rows] = goal_cells
@@ -75,6 +99,10 @@ class Batch:
         """A whole round as in `GameState.play`, in the episodes marked `playing`. Returns the rewards."""
         return self._end_round(self.grids.worlds[ARCHITECT].lay(self.built, *message, playing))
 
+    def stop(self, stopping: Array) -> None:
+        """These episodes' architects have no more to say."""
+        self.done |= stopping
+
     def _end_round(self, built: Array) -> Array:
         before, self.built, self.wrong = self.wrong, built, count_cells(built ^ self.goal)
         self.round += 1
@@ -83,20 +111,18 @@ class Batch:
         rewards, self.done = settle(self.rules, cells, before, self.wrong, self.round, self.max_rounds)
         return rewards
 
-    def scores(self, role: Role, over: Array) -> Array:
-        """The score that a seat is told, where the episodes marked `over` have ended or been cut."""
+    def scores(self) -> Array:
         built = count_cells(self.built)
-        return told_score(
-            role, f1((built + self.goal_cells - self.wrong) / 2.0, built.astype(float), self.goal_cells), over
-        )
+        return f1((built + self.goal_cells - self.wrong) / 2.0, built.astype(float), self.goal_cells)
 
     def observe(self, role: Role, rows: Rows = ALL) -> NDArray[np.int8]:
         """What a seat sees on its turn, or at the end. Shape (episodes, layout.size)."""
+        return self.layout.encode_many(self.built[:, rows], *self._known_to(role, rows))
+
+    def _known_to(self, role: Role, rows: Rows) -> tuple[Any, Any, Any, Any]:
         said = Message(*(part[rows] for part in self.message)) if role == BUILDER else Message(None, None)
-        seen = sees(
-            role, self.rules, self.goal[:, rows], said, self.heard[rows], self.round[rows], self.max_rounds[rows]
-        )
-        return self.layout.encode_many(self.built[:, rows], *seen)
+        counts = self.round[rows], self.max_rounds[rows]
+        return sees(role, self.rules, self.goal[:, rows], said, self.heard[rows], *counts)
 
     def masks(self, role: Role) -> NDArray[np.int8]:
         """A seat's masks on its turn, or at the end. Shape (N, actions)."""

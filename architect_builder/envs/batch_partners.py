@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from architect_builder.agents import Agent, copy_of, library_of, seat_agent
+from architect_builder.agents import Agent, copy_of, keep_seated, library_of, seat_agent
 from architect_builder.agents.scripted import builder_move
 from architect_builder.envs.base import Base
 from architect_builder.envs.batch import Batch
 from architect_builder.envs.batch_architect import BatchArchitect
 from architect_builder.envs.grids import Array, to_ints
-from architect_builder.game import ARCHITECT, BUILDER, Game, Role, Scene
+from architect_builder.game import ARCHITECT, BUILDER, Game, Moves, Role, Scene
 from architect_builder.game.round import NOTHING
 
 
@@ -25,6 +25,7 @@ class BatchPartners:
         self._scripted = BatchArchitect(batch)
         self._copies: dict[tuple[int, int], Agent] = {}
         self._seated: dict[int, Agent] = {}
+        self._sat: dict[int, Moves] = {}
 
     def start_over(self) -> None:
         """Take new copies from now on."""
@@ -36,7 +37,7 @@ class BatchPartners:
         if known is None or library_of(known) != library_of(agent):
             self._copies[row, number] = copy_of(agent)
         self._seated[row] = self._copies[row, number]
-        seat_agent(self._seated[row], game.moves(self.role), scene if self.role == ARCHITECT else None)
+        self._sat[row] = seat_agent(self._seated[row], game.moves(self.role), scene if self.role == ARCHITECT else None)
 
     def answers(self, playing: Array) -> Array:
         """The builders' actions, in the form that a checked batch of them has."""
@@ -67,6 +68,9 @@ class BatchPartners:
     def _ask(self, asked: Array) -> list[Any]:
         observations = self.batch.observe(self.role)
         masks: Any = [None] * self.batch.count if self.env.answers_in_cells(self.role) else self.batch.masks(self.role)
+        for row in np.flatnonzero(asked).tolist():
+            moves = self.batch.grids.game_of(row).moves(self.role)
+            self._sat[row] = keep_seated(self._seated[row], moves, self._sat[row])
         return [
             self._seated[row].act(observations[row], masks[row]) if asked[row] else None
             for row in range(self.batch.count)

@@ -89,7 +89,7 @@ class BothSeatsVectorEnv(Copies):
         batch = self._batch
         rewards = self._build(self._checked_actions(BUILDER, actions))
         terminated = batch.done.copy()
-        truncated = ~self._everyone if self.max_cycles is None else (batch.round >= self.max_cycles) > terminated
+        truncated = ~self._everyone if self.max_cycles is None else (batch.instructions >= self.max_cycles) > terminated
         info = self._info(over := terminated | truncated)
         self._libraries.count_solved(int(np.count_nonzero(info["is_success"])))
         if len(rows := np.flatnonzero(over)):

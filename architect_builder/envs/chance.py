@@ -36,6 +36,11 @@ def draw_scene(ticket: Any, scenes: int) -> Any:
     return _mix(ticket) % scenes
 
 
+def draw_series(ticket: Any) -> Any:
+    """The seed of a series."""
+    return _mix(ticket)
+
+
 def draw_partner(ticket: Any, partners: int) -> Any:
     return _mix(_mix(ticket)) % partners
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from architect_builder.envs import chance
 from architect_builder.envs.base import NOT_STARTED, Base
 from architect_builder.envs.batch import Batch
-from architect_builder.envs.grids import Array, count_cells
+from architect_builder.envs.grids import Array, Grids, count_cells
 from architect_builder.errors import InputError, check_int, plain
 from architect_builder.game import BUILDER, Game, GameState, Message, Role, Scene
 from architect_builder.game.limits import MAX_VECTOR_BYTES
@@ -25,17 +25,21 @@ class Copies(Base):
 
     def _make_copies(self, count: int, masked: set[Role], planned: set[Role]) -> None:
         """`masked` names the seats that are shown masks, and `planned` those played by a script that needs them."""
-        layout = self.layout
-        most = MAX_VECTOR_BYTES // (layout.size + layout.actions * bool(masked or self.task.board.support))
-        self.num_envs = check_int("num_envs", count, 1, most)
+        self.num_envs = check_int("num_envs", count, 1, self._most_copies(masked))
         fitting = {
             role for role in masked if open_to(role, self.rules, True, True)[1] and not self.answers_in_cells(role)
         }
-        self._batch = Batch(self.num_envs, layout, self.rules, fitting | planned)
+        self._batch = self._new_batch(fitting | planned)
         self._tickets = np.zeros(self.num_envs, np.uint64)
         self._asked: dict[int, tuple[int, Scene]] = {}  # by copy: the ticket and scene of a reset that asked for one
-        self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
+        self._goals = self._goals_of(range(len(self.scenes))) if 0 < len(self.scenes) <= LISTED_SCENES else None
         self._turn: Role | None = None  # whose turn it is when the user has control; None before the first reset
+
+    def _most_copies(self, masked: set[Role]) -> int:
+        return MAX_VECTOR_BYTES // (self.layout.size + self.layout.actions * bool(masked or self.task.board.support))
+
+    def _new_batch(self, masked: set[Role]) -> Batch:
+        return Batch(self.num_envs, self.layout, self.rules, Grids(self.num_envs, self.layout, masked))
 
     def _goals_of(self, indices: Sequence[int]) -> tuple[Array, Array]:
         goals = self.task.board.words([self.scenes[index].goal for index in indices])
@@ -52,7 +56,7 @@ class Copies(Base):
         return self._batch.state(row, self._scene(row), self._turn)
 
     @property
-    def game_states(self) -> list[GameState]:
+    def game_states(self) -> list[Any]:
         """The state of each copy."""
         return [self._state_of(row) for row in range(self.num_envs)]
 
@@ -93,10 +97,8 @@ class Copies(Base):
     def _speak(self, message: Message, speaking: Array) -> None:
         batch, misheard = self._batch, NOTHING
         if self.rules.noise:
-            words = batch.grids.per_game(lambda game: game.words).view(np.uint64)
-            misheard = chance.draw_misheard(self._tickets, batch.round.astype(np.uint64), self.rules.noise, words).view(
-                np.int64
-            )
+            played, words = batch.instructions.view(np.uint64), batch.words().view(np.uint64)
+            misheard = chance.draw_misheard(self._tickets, played, self.rules.noise, words).view(np.int64)
         batch.speak(message, speaking, misheard)
 
     def _build(self, actions: Array) -> Array:
@@ -123,12 +125,8 @@ class Copies(Base):
     def _facts(self, told: Role, over: Array) -> dict[str, Array]:
         """The info of each copy, with the score that the seat `told` may know."""
         batch = self._batch
-        return {
-            "instructions": batch.round.astype(np.int64),
-            "library_size": batch.grids.per_game(lambda game: game.moves(self.role).size),
-            "is_success": batch.wrong == 0,
-            "score": batch.scores(told, over),
-        }
+        counts = {"instructions": batch.instructions, "library_size": batch.library_sizes(self.role)}
+        return counts | batch.facts(told, over)
 
     def render(self) -> Any:
         """A frame for each copy. The "human" window shows the first."""

@@ -20,17 +20,18 @@ class Watcher(Protocol):
     def began(self, state: GameState) -> None: ...
     def spoke(self, state: GameState) -> None: ...
     def built(self, state: GameState, action: int, reward: float) -> None: ...
+    def stopped(self, state: GameState) -> None: ...
     def ended(self, state: GameState) -> None: ...
     def flush(self) -> None: ...
 
 
 class Host(Base):
-    """Holds the state of the episode in progress."""
+    """Holds the state of the episode in progress. Another game's state has the methods of a `GameState`."""
 
     def __init__(self) -> None:
         self.next_watcher: Watcher | None = None  # watches from the next reset on
         self._watcher: Watcher | None = None
-        self._state: GameState | None = None
+        self._state: Any = None
         self._ticket: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,10 +70,15 @@ class Host(Base):
             ticket = chance.first_ticket(secrets.randbits(64) if seed is None else check_int("seed", seed, 0))
         return int(chance.next_ticket(ticket))
 
+    def briefing(self, role: Role) -> Any:
+        """What `seat_agent` is given of this episode, for an agent in that seat."""
+        return self.view(role).scene
+
+    def _drawn_start(self, ticket: int, game: Game) -> Any:
+        return GameState.start(game, self.scenes[chance.draw_scene(ticket, len(self.scenes))])
+
     def _begin(self, ticket: int, game: Game, options: Mapping[str, Any] | None) -> GameState:
-        state = self._asked_state(options, game) or GameState.start(
-            game, self.scenes[chance.draw_scene(ticket, len(self.scenes))]
-        )
+        state = self._asked_state(options, game) or self._drawn_start(ticket, game)
         if self._watcher is not None and self._watcher is not self.next_watcher:
             replaced, self._watcher = self._watcher, None  # so that one which cannot write fails only this reset
             replaced.flush()
@@ -101,7 +107,10 @@ class Host(Base):
 
     def _stop(self, state: GameState) -> GameState:
         self._state = state = state.stop()
-        self._end(state)
+        if self._watcher:
+            self._watcher.stopped(state)
+        if state.turn is None:
+            self._end(state)
         return state
 
     def _end(self, state: GameState) -> None:

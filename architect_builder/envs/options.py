@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from enum import Enum
-from typing import Any
+from typing import Any, ClassVar
 
 from gymnasium.envs.registration import EnvSpec
 
 from architect_builder.errors import InputError, plain
 from architect_builder.files import PathLike
 from architect_builder.game import Library, Rules, Task
+from architect_builder.game.stream import CAPACITY, LENGTH, STREAM
 
 
 @dataclass(frozen=True)
 class Options:
-    """The options of every environment, besides those of `Rules`."""
+    """The options of `ArchitectBuilder-v0`, besides those of `Rules`."""
 
     task: str | PathLike | Task | dict[str, Any] = "letters"
     width: int | None = None
@@ -28,6 +29,24 @@ class Options:
     capacity: int | None = None
     grow_every: int = 100
     grow_from: int = 2
+    render_mode: str | None = None
+
+
+@dataclass(frozen=True)
+class SeriesOptions:
+    """The options of the series game, besides `RULES`."""
+
+    RULES: ClassVar = ("pointer", "noise", "reward", "instruction_cost", "max_rounds")
+
+    task: str | PathLike | Task | dict[str, Any] = STREAM
+    width: int | None = None
+    height: int | None = None
+    shapes_per_scene: int | None = None
+    task_seed: int = 0
+    split: str | Sequence[str] = "train"
+    capacity: int = CAPACITY
+    series_length: int = LENGTH
+    novelty: float | None = None
     render_mode: str | None = None
 
 

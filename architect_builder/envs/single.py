@@ -10,13 +10,13 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from architect_builder.agents import Agent, agreed_options, seat_agent
+from architect_builder.agents import Agent, agreed_options, keep_seated, seat_agent
 from architect_builder.agents.scripted import architect_move, builder_move
 from architect_builder.envs import chance
 from architect_builder.envs.base import FPS, NO_MASK, NOT_STARTED, RENDER_MODES
 from architect_builder.envs.host import Host
 from architect_builder.envs.options import JsonSpec, too_late
-from architect_builder.envs.partners import Partner, PartnerSeat, load_partners, other
+from architect_builder.envs.partners import Partner, PartnerSeat, other
 from architect_builder.errors import InputError, check_int
 from architect_builder.game import ARCHITECT, BUILDER, GameState, Role
 
@@ -44,10 +44,9 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
 
     def __init__(self, *, role: Role = ARCHITECT, partner: Partner = None, **options: Any) -> None:
         Host.__init__(self)
-        self._other = other(role)
+        self._seat_opposite(role, partner)
         self._seeded_from: np.random.Generator | None = None
         self._cut_at = math.inf
-        self._partners = load_partners(partner, self._other)
         self._opposite = PartnerSeat(self._partners)
         self._configure(agreed_options(self._partners, options), ["role", "partner"], other(self._other))
         self.metadata = dict(self.metadata)  # a vectoriser writes its autoreset mode there
@@ -81,9 +80,8 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             self._cut_at = state.round + _time_limit(self)
         if partner is not None:
             self._opposite.agent = partner
-            view = state.view(self._other)
-            seat_agent(partner, view.moves, view.scene)
-        if state.turn == self._other:
+            self._sat = seat_agent(partner, state.game.moves(self._other), self.briefing(self._other))
+        while state.turn == self._other:
             state, _ = self._partner_moves(state)
         self._stopped_at_once = state.turn is None  # a reset cannot report the end, so the next step does
         return self._observe(state)
@@ -107,7 +105,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             state, reward = self._partner_moves(self._speak(state, action))
         else:
             state, reward = self._build(state, action)
-            if state.turn is not None:
+            while state.turn == ARCHITECT:
                 state, _ = self._partner_moves(state)
         observation, info = self._observe(state)
         return observation, reward, state.turn is None, False, info
@@ -121,6 +119,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
     def _partner_moves(self, state: GameState) -> tuple[GameState, float]:
         view = state.view(self._other)
         if (partner := self._opposite.agent) is not None:
+            self._sat = keep_seated(partner, view.moves, self._sat)
             action = partner.act(self.layout.encode(view), self._mask(view))
             if action is None and view.role == ARCHITECT:
                 return self._stop(state), 0.0

@@ -17,7 +17,7 @@ from architect_builder.envs.batch_partners import BatchPartners
 from architect_builder.envs.copies import Copies
 from architect_builder.envs.grids import Array
 from architect_builder.envs.options import Fixed, JsonSpec
-from architect_builder.envs.partners import Partner, load_partners, other
+from architect_builder.envs.partners import Partner, other
 from architect_builder.errors import InputError, check_choice, check_int, check_switch
 from architect_builder.game import ARCHITECT, BUILDER, GameState, Message, Role
 
@@ -50,8 +50,7 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self._other = other(role)
-        self._partners = load_partners(partner, self._other)
+        self._seat_opposite(role, partner)
         own = ["role", "partner", "masks", "autoreset_mode", "max_episode_steps"]
         self._configure(agreed_options(self._partners, options), own, other(self._other))
         self.masks = check_switch("masks", masks)
@@ -130,13 +129,15 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
 
     def _be_instructed(self, speaking: Array) -> None:
         actions, stopping = self._opposite.instructions(speaking)
-        self._batch.done |= stopping
         self._speak(Message(*self.layout.board.codec.decode(actions)), speaking > stopping)
+        while stopping.any():  # in a series, another scene follows
+            self._batch.stop(stopping)
+            actions, stopping = self._opposite.instructions(speaking := stopping > self._batch.done)
+            self._speak(Message(*self.layout.board.codec.decode(actions)), speaking > stopping)
 
     def _be_answered(self, actions: Array, playing: Array) -> Array:
         message = Message(*self.layout.board.codec.decode(actions))
-        literal = self.rules.literal and not self._partners
-        if literal and all(game.architect is game.builder for game, _ in self._batch.grids.groups()):
+        if self.rules.literal and not self._partners and self._batch.shares_library:
             return self._batch.play(message, playing)
         self._speak(message, playing)
         return self._build(self._opposite.answers(playing))
@@ -147,11 +148,11 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
             raise InputError(NOT_STARTED)
         actions, over = self._checked_actions(self.role, actions), batch.done | self._ended
         stopped = np.flatnonzero(over > self._ended) if self._partners or self._asked else ()
+        played = batch.round[stopped] if len(stopped) else 0
         rewards = self._be_answered(actions, ~over) if self.role == ARCHITECT else self._build(actions)
         self._libraries.count_solved(int(np.count_nonzero((batch.wrong == 0) > over)))
         if len(stopped):  # the episode was over at its reset, which could not report that
-            rewards[stopped], batch.done[stopped] = 0, True
-            batch.round[stopped] -= 1
+            rewards[stopped], batch.done[stopped], batch.round[stopped] = 0, True, played
         self._steps += 1
         if len(rows := self._ended.nonzero()[0]):  # only in NEXT_STEP mode
             rewards[rows] = 0
@@ -180,8 +181,8 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
     def _info(self, present: Array) -> dict[str, Any]:
         """Gymnasium's form: beside each key, `_key` marks the copies that have it."""
         info = self._facts(self.role, self._batch.done | self._ended)
-        info["is_success"] &= present
-        info["score"] *= present
+        for key in info.keys() - {"instructions", "library_size"}:
+            info[key] *= present
         return info | {f"_{key}": present.copy() for key in info}
 
     def _observe(self, present: Array) -> tuple[Array, dict[str, Any]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from architect_builder.agents import Exchange
-from architect_builder.game import ARCHITECT, GameState, Message, Role
+from architect_builder.game import ARCHITECT, GameState, Message, Naming, Role, SeriesState
 
 
 class Note(NamedTuple):
@@ -26,6 +26,8 @@ class Round(NamedTuple):
         action: The builder's action; with `builder_actions="cells"`, the bitboard of its grid.
         intent: The slot that the architect meant, if it says.
         seconds: How long the architect took, and the builder.
+        naming: What the architect said, if it was a naming. Its slot is then the `word`, and there is no pointer.
+        named: Whether that was legal.
     """
 
     spoken: GameState
@@ -34,6 +36,8 @@ class Round(NamedTuple):
     reward: float
     intent: int | None
     seconds: tuple[float, float]
+    naming: Naming | None = None
+    named: bool = False
 
     @property
     def message(self) -> Message:
@@ -87,6 +91,24 @@ class Episode:
     rounds: list[Round] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
+    @property
+    def title(self) -> str:
+        return self.start.scene.name
+
+    def add_round(
+        self, after: Any, action: int, reward: float, intent: int | None, seconds: tuple[float, float]
+    ) -> None:
+        """The builder has moved from `end`, which led to the state `after`."""
+        self.rounds.append(Round(self.end, after, action, reward, intent, seconds))
+        self.end = after
+
+    def add_stop(self, after: Any) -> None:
+        self.end = after
+
+    def moment(self, rounds: int) -> tuple[Episode, int]:
+        """The scene in which the last of so many rounds was played, and its rounds until then."""
+        return self, rounds
+
     def note(self, key: str, value: Any) -> None:
         """`metadata` keeps the latest value of each key, and `notes` all of them."""
         if key in self.metadata and all(note.key != key for note in self.notes):
@@ -103,3 +125,62 @@ class Episode:
                 word, intent = (r.word, r.intent) if role == ARCHITECT else (r.heard, None)
                 exchanges.append(Exchange(view.built, word, view.pointer, r.after.built, r.target, intent))
         return exchanges
+
+
+@dataclass
+class SeriesEpisode(Episode):
+    """A series, whose `start` and `end` are `SeriesState`s. Its rounds hold the `GameState`s of their scenes.
+
+    Attributes:
+        scenes: An `Episode` for each scene that has begun.
+        costs: That of each scene that has ended.
+    """
+
+    start: SeriesState  # type: ignore[assignment]
+    end: SeriesState  # type: ignore[assignment]
+    scenes: list[Episode] = field(default_factory=list)
+    costs: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.scenes.append(Episode(self.start.now, self.start.now))
+
+    @property
+    def title(self) -> str:
+        return f"a series of {len(self.start.series.goals)}"
+
+    def add_round(
+        self, after: Any, action: int, reward: float, intent: int | None, seconds: tuple[float, float]
+    ) -> None:
+        spoken, (scene, _) = self.end, self.end.answered(action)
+        intent = None if spoken.naming else intent
+        self.rounds.append(Round(spoken.now, scene, action, reward, intent, seconds, spoken.naming, spoken.named))
+        self.scenes[-1].rounds.append(self.rounds[-1])
+        self._reach(after, scene)
+
+    def add_stop(self, after: Any) -> None:
+        self._reach(after, self.end.now.stop())
+
+    def _reach(self, after: SeriesState, scene: GameState) -> None:
+        self.scenes[-1].end = scene
+        if scene.done:
+            self.costs.append(after.tally.cost - self.end.tally.cost)
+            self.scenes += [Episode(after.now, after.now)] * (not after.done)
+        self.end = after
+
+    def scene_number(self, scene: Episode) -> int:
+        """That of one of `scenes` in its series, from 1."""
+        first = min(self.start.tally.scenes, len(self.start.series.goals) - 1)
+        return first + next(number for number, one in enumerate(self.scenes, 1) if one is scene)
+
+    def moment(self, rounds: int) -> tuple[Episode, int]:
+        for scene in self.scenes:
+            if rounds <= len(scene.rounds):
+                break
+            rounds -= len(scene.rounds)
+        return scene, rounds
+
+
+def episode_from(state: GameState | SeriesState, players: dict[str, str], metadata: dict[str, Any]) -> Episode:
+    if isinstance(state, SeriesState):
+        return SeriesEpisode(state, state, players, metadata)
+    return Episode(state, state, players, metadata)

@@ -5,64 +5,23 @@ from __future__ import annotations
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
 from statistics import fmean
 from typing import Any
 
 from architect_builder.abstraction.frontier import repeatable_point
-from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, agreed_options, origin_of
+from architect_builder.agents import Agent, agreed_options
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError, check_int, plain
-from architect_builder.evaluation.episode import Episode
 from architect_builder.evaluation.match import Match
 from architect_builder.evaluation.recorder import record
+from architect_builder.evaluation.result import Evaluation, track_of
+from architect_builder.evaluation.series import evaluate_series
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Role, Scene, Task
+from architect_builder.game import ARCHITECT, BUILDER, SERIES, Role, Scene
 from architect_builder.progress import tracked
 from architect_builder.runs import Run
 
-
-@dataclass(frozen=True)
-class Evaluation:
-    """How a pair did.
-
-    Attributes:
-        instructions: Mean words sent per scene. Compare it only at like `scene_accuracy`.
-        scene_accuracy: Share of scenes built exactly, the builder working on its own grid from empty.
-        instruction_accuracy: Share of instructions carried out exactly, in a second pass from the correct grids.
-            None unless the architect has an `intent`.
-        score: Mean F1 of built cells against goal cells.
-        library_size: Entries in the architect's library, primitives included.
-        entries_used: Distinct entries meant or, without `intent`, words sent.
-        entry_uses: For each slot, how many instructions meant it or, without `intent`, sent its word.
-        frontier: The fewest instructions that a library of this size allows, from contiguous runs of single shapes.
-            None unless each instruction placed one entry at its pointer, and None for whole scenes.
-        frontier_distance: `instructions - frontier`. It can be negative if entries span or re-tile shapes.
-            None unless the frontier is proven and every scene was built.
-        frontier_proven: False if a fixed amount of work did not prove it, and `frontier` is only a lower bound.
-        parts_recovered: For a generated task, the share of its hidden parts that are in the library.
-        scenes: How many scenes were played.
-        track: What must be the same for two results to be ranked together.
-        episodes: The episodes of the first pass.
-    """
-
-    instructions: float
-    scene_accuracy: float
-    instruction_accuracy: float | None
-    score: float
-    library_size: int
-    entries_used: int
-    entry_uses: list[int]
-    frontier: float | None
-    frontier_distance: float | None
-    frontier_proven: bool | None
-    parts_recovered: float | None
-    scenes: int
-    track: dict[str, Any]
-    episodes: list[Episode] = field(repr=False, compare=False)
-
-    def to_json(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "episodes"}
+MOST_SCENES = 1000
 
 
 def evaluate(
@@ -71,13 +30,16 @@ def evaluate(
     *,
     split: str | Sequence[str] = "test",
     seed: int = 0,
-    most_scenes: int = 1000,
+    most_scenes: int = MOST_SCENES,
     transcript: PathLike | None = None,
     supervision: str = "unstated",
     with_frontier: bool = True,
     **options: Any,
 ) -> Evaluation:
     """Play two live agents through the AEC environment, once on each scene, each agent with its own library.
+
+    With `game="series"`, which a series agent brings, they play the 100 numbered series of the split, or the first
+    `test_series` of them, and the result is a `SeriesEvaluation`.
 
     Args:
         architect: The architect.
@@ -94,7 +56,12 @@ def evaluate(
     """
     agents: dict[Role, Agent] = {ARCHITECT: architect, BUILDER: builder}
     split, seed, share = plain(split), check_int("seed", seed, 0), options.get("library") is None
-    options = agreed_options(agents.values(), {**options, "library": "primitives"} if share else options)
+    options = agreed_options(agents.values(), options)
+    if options.get("game") == SERIES:
+        if most_scenes != MOST_SCENES:
+            raise InputError("a series is played whole; give test_series in place of most_scenes")
+        return evaluate_series(agents, split, seed, transcript, supervision, **options)
+    options |= {"library": "primitives"} if share else {}
     if options["library"] == "growing":
         raise InputError("a library cannot grow during evaluation; give library='primitives', 'full' or a Library")
     env = ArchitectBuilderAEC(split=split, **options)
@@ -120,9 +87,8 @@ def evaluate(
     uses = Counter(r.word if r.intent is None else r.intent for r in rounds)
     if with_frontier and not env.task.whole_scenes and rounds and all(r.placed_an_entry for r in rounds):
         point = repeatable_point(scenes, len(library))
-    scripted = [role for role, agent in agents.items() if isinstance(agent, ScriptedArchitect | ScriptedBuilder)]
-    trained_on = [env.task, *(origin.task for origin in map(origin_of, agents.values()) if origin)]
     evaluation = Evaluation(
+        cost=fmean(episode.end.cost for episode in episodes),
         instructions=instructions,
         scene_accuracy=built,
         instruction_accuracy=accuracy,
@@ -135,17 +101,7 @@ def evaluate(
         frontier_proven=point.proven if point else None,
         parts_recovered=fmean(part in library.entries for part in env.task.parts) if env.task.parts else None,
         scenes=len(episodes),
-        track={
-            "rules": ENV_ID,
-            "options": {**asdict(env.rules), "capacity": library.capacity},
-            "task": env.task.name,
-            "task_hash": env.task.hash,
-            "split": _split_name(split, scenes, trained_on)
-            if isinstance(split, str)
-            else [scene.name for scene in env.scenes],
-            "partner": f"scripted {' and '.join(scripted)}" if scripted else "no scripted seat",
-            "supervision": supervision,
-        },
+        track=track_of(env, agents, split, scenes, supervision),
         episodes=episodes,
     )
     env.close()
@@ -168,20 +124,13 @@ def _from_correct_grids(match: Match, scene: Scene, seed: int) -> list[bool]:
     return right
 
 
-def _split_name(split: str, scenes: Sequence[Scene], trained_on: Sequence[Task]) -> str:
-    """Scenes are called "test" only if none was trained on: else "train" if all were, and otherwise "mixed"."""
-    if split != "test":
-        return split
-    seen = sum(any(task.trains_on(scene) for task in trained_on) for scene in scenes)
-    return "test" if not seen else "train" if seen == len(scenes) else "mixed"
-
-
 def evaluate_run(
     run: Run | PathLike, *, architect: Agent | None = None, builder: Agent | None = None, **options: Any
 ) -> Evaluation:
     """Evaluate a saved run on its own task, over a clean channel. Either seat may be given to another agent."""
     run = run if isinstance(run, Run) else Run(run)
-    options = run.env_options(**{"noise": 0.0, "supervision": run.supervision, **options})
+    usual = {"test_series": run.setup.test_series} if run.setup.test_series else {}
+    options = run.env_options(**{"noise": 0.0, "supervision": run.supervision, **usual, **options})
     evaluation = evaluate(architect or run.agent(ARCHITECT), builder or run.agent(BUILDER), **options)
     evaluation.track["training_noise"] = run.setup.noise
     return evaluation

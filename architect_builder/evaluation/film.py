@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,12 +12,12 @@ from PIL import Image as PIL
 from PIL import ImageDraw, ImageFont
 
 from architect_builder.errors import InputError
-from architect_builder.evaluation.episode import Episode
+from architect_builder.evaluation.episode import Episode, Round, SeriesEpisode
 from architect_builder.files import PathLike, write_bytes
 from architect_builder.progress import tracked
 from architect_builder.render import draw_scene, paint, word_colour, word_name
 from architect_builder.render.fonts import fitted
-from architect_builder.render.pixels import GREY, INK, PAPER, Image, side_by_side
+from architect_builder.render.pixels import GREY, INK, PAPER, Image, draw_slots, side_by_side, stacked
 
 MOST_FRAMES = 2000
 CAPTION = 34
@@ -26,6 +27,7 @@ def draw_progress(
     episode: Episode, rounds: int, scale: int, *, pointer: int | None = None, mistakes: bool = True
 ) -> Image:
     """The grid after so many rounds. With `mistakes`, which tell of the goal, wrong cells are crossed."""
+    episode, rounds = episode.moment(rounds)
     played = episode.rounds[:rounds]
     built = played[-1].after.built if played else episode.start.built
     pieces = [(episode.start.built & built, INK), *((r.placed & built, word_colour(r.heard or 0)) for r in played)]
@@ -43,23 +45,30 @@ def _font(file: Path) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(file, 15)
 
 
+def said_in(r: Round, seed: int = 0) -> str:
+    """A round's instruction, in the words that `seed` gives."""
+    word = f'"{word_name(r.word, seed)}"'
+    return word if r.naming is None else f"the last {r.naming.last} are {word}" + " (masked)" * (not r.named)
+
+
+def draw_library_at(episode: Episode, rounds: int, width: int) -> Image:
+    return draw_slots((episode.rounds[rounds - 1].after if rounds else episode.start).game.architect, width)
+
+
 def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
     rounds = min(rounds, len(episode.rounds))
     last = episode.rounds[rounds - 1] if rounds else None
-    over = rounds == len(episode.rounds)
-    built = draw_progress(episode, rounds, scale, pointer=None if over or last is None else last.pointer)
-    grids = PIL.fromarray(
-        side_by_side(draw_scene(episode.start.game.board, episode.start.scene, scale), built, scale // 2)
-    )
+    over, (scene, _) = rounds == len(episode.rounds), episode.moment(rounds)
+    built = draw_progress(episode, rounds, scale, pointer=None if over or not last or last.naming else last.pointer)
+    image = side_by_side(draw_scene(scene.start.game.board, scene.start.scene, scale), built, scale // 2)
+    outcome = f"{rounds} instructions, score {episode.end.score:.2f}"
+    if isinstance(episode, SeriesEpisode):
+        image = stacked(image, draw_library_at(episode, rounds, image.shape[1]))
+        title, outcome = f"{title}, scene {episode.scene_number(scene)}", f"cost {episode.end.cost:.2f} a scene"
+    grids = PIL.fromarray(image)
     frame = PIL.new("RGB", (grids.width + scale, grids.height + 2 * CAPTION + scale), PAPER)
     frame.paste(grids, (scale // 2, CAPTION + scale))
-    caption = (
-        f"{rounds} instructions, score {episode.end.score:.2f}"
-        if over
-        else f'{rounds}: "{word_name(last.word)}"'
-        if last
-        else ""
-    )
+    caption = outcome if over else f"{episode.moment(rounds)[1]}: {said_in(last)}" if last else ""
     labels = [("goal", 1, CAPTION + scale // 2, GREY), ("built", 3, CAPTION + scale // 2, GREY)]
     for text, quarter, y, colour in [
         *labels,
@@ -71,10 +80,14 @@ def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
     return frame
 
 
-def write_gif(path: PathLike, reels: Iterable[Sequence[tuple[str, Episode]]], scale: int = 20) -> None:
-    """Each reel is some (title, episode) pairs, played side by side. Reels follow one another."""
+def write_gif(
+    path: PathLike, reels: Iterable[Sequence[tuple[str, Episode]]], scale: int = 20, most: int = sys.maxsize
+) -> None:
+    """Each reel is some (title, episode) pairs, played side by side for at `most` so many frames. Reels follow one
+    another.
+    """
     reels = list(reels)
-    lengths = [1 + max(len(episode.rounds) for _, episode in reel) for reel in reels]
+    lengths = [min(most, 1 + max(len(episode.rounds) for _, episode in reel)) for reel in reels]
     if not 0 < sum(lengths) <= MOST_FRAMES:
         raise InputError(
             f"a GIF holds 1 to {MOST_FRAMES:,} frames, and this would have {sum(lengths):,}; choose one with --episode"

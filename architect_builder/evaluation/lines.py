@@ -12,11 +12,11 @@ from typing import Any
 from architect_builder.errors import InputError, check_format, reading
 from architect_builder.files import PathLike
 
-FORMAT = 1
+FORMAT = 2  # which a series needs. An episode of the paper's game is still written as format 1.
 CUT_SHORT = object()
 _OPENING = '{"type": "'
 _FIRST_OPENING = '{"type": "start", "episode": "'
-_NEXT_LINE = re.compile(r'\{"type": "(start|say|build|end|note)", "episode": "')
+_NEXT_LINE = re.compile(r'\{"type": "(start|say|name|build|stop|end|note)", "episode": "')
 _LONGEST_TOKEN = 9  # -Infinity
 _LONGEST_LINE, _CHUNK = 64_000_000, 100_000
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from architect_builder.agents import Agent, Explores, Learns, seat_agent
+from architect_builder.agents import Agent, Explores, Learns, keep_seated, seat_agent
 from architect_builder.envs.partners import PartnerSeat
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.evaluation.episode import Episode
@@ -37,17 +37,16 @@ class Match:
             if isinstance(agent, Explores):
                 agent.learning = self.learn
         self.env.reset_with(self.agents, seed, options, self.share)
-        for role, agent in self.agents.items():
-            view = self.env.view(role)
-            seat_agent(agent, view.moves, view.scene)
+        game = self.env.game_state.game
+        self._sat = {role: seat_agent(a, game.moves(role), self.env.briefing(role)) for role, a in self.agents.items()}
 
     @property
     def over(self) -> bool:
         return self.env.game_state.done or any(self.env.truncations.values())
 
-    def play(self, scene: str | None = None, seed: int | None = None) -> Episode:
-        """One whole episode."""
-        self.begin(seed, {"scene": scene})
+    def play(self, scene: str | None = None, seed: int | None = None, series: int | None = None) -> Episode:
+        """One whole episode: of that `scene` or, in the series game, the `series` with that number."""
+        self.begin(seed, {"scene": scene, "series": series})
         while not self.over:
             self.move()
         return self.finish()
@@ -56,6 +55,7 @@ class Match:
         """Let the agent whose turn it is act."""
         env = self.env
         role = env.game_state.turn or ARCHITECT
+        self._sat[role] = keep_seated(self.agents[role], env.game_state.game.moves(role), self._sat[role])
         seen = env.observe(env.agent_selection)
         action = self.agents[role].act(seen["observation"], seen.get("action_mask"))
         if action is None and role == ARCHITECT:

@@ -11,10 +11,10 @@ from typing import Any
 from architect_builder.agents import Agent, intended_slot
 from architect_builder.envs.host import Host
 from architect_builder.errors import InputError
-from architect_builder.evaluation.episode import Episode, Round
+from architect_builder.evaluation.episode import SeriesEpisode, episode_from
 from architect_builder.evaluation.lines import FORMAT, Appender
 from architect_builder.files import PathLike, as_json
-from architect_builder.game import GameState, cells_of
+from architect_builder.game import GameState, SeriesState, cells_of
 
 
 class Recorder:
@@ -61,25 +61,34 @@ class Recorder:
 
     def began(self, state: GameState) -> None:
         players, metadata = as_json("players", self.players), as_json("metadata", self.metadata)
-        self.episode = Episode(state, state, dict(players), dict(metadata))
+        self.episode = episode_from(state, dict(players), dict(metadata))
         self._id, self._intent, self._thought = secrets.token_hex(6), None, 0.0
         if self.path is not None:
             now = datetime.now(UTC).isoformat(timespec="milliseconds")
-            self._write("start", format=FORMAT, time=now, players=players, metadata=metadata, state=state.to_json())
+            version = FORMAT if isinstance(self.episode, SeriesEpisode) else 1
+            self._write("start", format=version, time=now, players=players, metadata=metadata, state=state.to_json())
         self.restart_clock()
 
-    def spoke(self, state: GameState) -> None:
+    def spoke(self, state: Any) -> None:
         self.episode.end, self._thought = state, self._lap()
-        self._intent = intended_slot(self.architect, state.game.architect.library)
-        assert state.message is not None
+        if isinstance(state, SeriesState):
+            if state.naming:
+                self._write("name", **state.naming._asdict(), legal=state.named, seconds=self._thought)
+                return
+            state = state.now
+        self._intent = intended_slot(self.architect, state.game.architect)
         word, pointer = state.message
         self._write("say", word=word, heard=state.heard, pointer=pointer, intent=self._intent, seconds=self._thought)
 
+    def stopped(self, state: GameState) -> None:
+        self.episode.add_stop(state)
+        if isinstance(self.episode, SeriesEpisode):
+            self._write("stop")
+
     def built(self, state: GameState, action: int, reward: float) -> None:
-        done = Round(self.episode.end, state, action, reward, self._intent, (self._thought, self._lap()))
-        self.episode.rounds.append(done)
-        self.episode.end = state
+        self.episode.add_round(state, action, reward, self._intent, (self._thought, self._lap()))
         if self.path is not None:
+            done = self.episode.rounds[-1]
             answer = list(cells_of(action)) if state.game.rules.builder_actions == "cells" else action
             self._write(
                 "build", action=answer, placed=list(cells_of(done.placed)), reward=reward, seconds=done.seconds[1]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
-from architect_builder.evaluation.episode import Episode, Round
+from architect_builder.evaluation.episode import Episode, Round, SeriesEpisode
 from architect_builder.game import ROLES
 
 
@@ -19,14 +20,16 @@ def transcript_rows(episodes: Iterable[Episode], first: int = 1) -> list[dict[st
         end = episode.end
         shared = {
             "episode": number,
-            "scene": end.scene.name,
+            "scene": episode.title,
             **{str(role): episode.players.get(role) for role in ROLES},
         }
+        cost = end.cost if end.done else None
         outcome = {"finished": end.done, "instructions": end.round, "is_success": end.solved, "score": end.score}
-        rounds = [_round(r) for r in episode.rounds] or [{"round": 0}] * end.done
+        played = _series_rounds(episode) if isinstance(episode, SeriesEpisode) else [_round(r) for r in episode.rounds]
+        rounds = played or [{"round": 0}] * end.done
         metadata = {f"metadata_{key}": _by_round(episode, key, len(rounds)) for key in episode.metadata if rounds}
         rows += [
-            {**shared, **facts, **outcome, **{key: values[place] for key, values in metadata.items()}}
+            {**shared, **facts, **outcome, "cost": cost, **{key: values[place] for key, values in metadata.items()}}
             for place, facts in enumerate(rounds)
         ]
     return rows
@@ -34,7 +37,7 @@ def transcript_rows(episodes: Iterable[Episode], first: int = 1) -> list[dict[st
 
 def _round(r: Round) -> dict[str, Any]:
     game = r.spoken.game
-    x, y = game.board.xy(r.pointer)
+    x, y = (None, None) if r.naming else game.board.xy(r.pointer)
     return {
         "round": r.after.round,
         "word": r.word,
@@ -49,6 +52,18 @@ def _round(r: Round) -> dict[str, Any]:
         "architect_seconds": r.seconds[0],
         "builder_seconds": r.seconds[1],
     }
+
+
+def _series_rounds(episode: SeriesEpisode) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = []
+    names = episode.start.series.names
+    for scene, cost in itertools.zip_longest(episode.scenes, episode.costs):
+        number = episode.scene_number(scene)
+        about = {"scene": names[number - 1] if names else None, "scene_number": number, "scene_cost": cost}
+        for r in scene.rounds:
+            naming = {"naming_of_last": r.naming and r.naming.last, "naming_is_legal": r.naming and r.named}
+            rows.append({**about, **_round(r), "round": episode.start.round + len(rows) + 1, **naming})
+    return rows
 
 
 def _by_round(episode: Episode, key: str, rounds: int) -> list[Any]:

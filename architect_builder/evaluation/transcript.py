@@ -7,13 +7,30 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from architect_builder.errors import InputError, check_choice, check_format, check_int, check_number, reading
-from architect_builder.evaluation.episode import Episode, Round
+from architect_builder.evaluation.episode import Episode, SeriesEpisode, episode_from
 from architect_builder.evaluation.lines import CUT_SHORT, FORMAT, count_starts, read_lines
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, Game, GameState, Message, cells_of
+from architect_builder.game import (
+    ARCHITECT,
+    BUILDER,
+    SERIES_ID,
+    Game,
+    GameState,
+    Message,
+    Naming,
+    SeriesState,
+    cells_of,
+)
+from architect_builder.game.naming import LENGTHS, LONGEST
 
 FOREVER = 1e12
-TURNS: dict[str, list[str | None]] = {"say": [ARCHITECT], "build": [BUILDER], "end": [ARCHITECT, None]}
+TURNS: dict[str, list[str | None]] = {
+    "say": [ARCHITECT],
+    "name": [ARCHITECT],
+    "stop": [ARCHITECT],
+    "build": [BUILDER],
+    "end": [ARCHITECT, None],
+}
 
 
 def read_transcript(path: PathLike) -> list[Episode]:
@@ -70,7 +87,7 @@ class _Replay:
 
     def read(self, line: Any) -> None:
         kind, name = line["type"], line["episode"]
-        check_choice("type of line", kind, ("start", "say", "build", "end", "note"))
+        check_choice("type of line", kind, ("start", "note", *TURNS))
         if (kind == "start") == (name in self.episodes):
             raise InputError("its episode must have exactly one 'start' line, before the others")
         if kind == "start":
@@ -81,40 +98,60 @@ class _Replay:
             for key, value in line["metadata"].items():
                 episode.note(key, value)
             return
-        state, cells = episode.end, episode.end.game.board.cells
-        if state.turn not in TURNS[kind]:
+        state, series = episode.end, isinstance(episode, SeriesEpisode)
+        moves = state.game.architect
+        if (
+            state.turn not in TURNS[kind]
+            or (kind in ("name", "stop") and not series)
+            or (kind == "end" and series and state.turn)
+        ):
             raise InputError(f"a {kind!r} line is out of turn")
-        if kind == "say":
-            library = state.game.architect.library
-            message = Message(
-                check_int("word", line["word"], 0, library.capacity - 1),
-                check_int("pointer", line["pointer"], 0, cells - 1),
-            )
-            heard = None if line["heard"] is None else check_int("heard", line["heard"], 0, library.capacity - 1)
-            intent = None if line["intent"] is None else check_int("intent", line["intent"], 0, len(library) - 1)
-            episode.end = state.speak(message, heard)
+        if kind in ("say", "name"):
+            agrees, intent = (_say if kind == "say" else _name)(episode, line)
             self.said[name] = intent, check_number("seconds", line["seconds"], 0, FOREVER)
-            agrees = episode.end.heard == heard
         elif kind == "build":
             if state.game.rules.builder_actions == "cells":
-                action = state.game.board.bits_from_json(line["action"])
+                action = moves.board.bits_from_json(line["action"])
             else:
-                action = check_int("action", line["action"], 0, state.game.builder.actions - 1)
-            episode.end, reward = state.build(action)
+                action = check_int(
+                    "action", line["action"], 0, moves.actions + series * (moves.capacity - 2) * LENGTHS - 1
+                )
+            after, reward = state.build(action)
             intent, thought = self.said.pop(name, (None, 0.0))
-            seconds = thought, check_number("seconds", line["seconds"], 0, FOREVER)
-            episode.rounds.append(Round(state, episode.end, action, reward, intent, seconds))
+            episode.add_round(
+                after, action, reward, intent, (thought, check_number("seconds", line["seconds"], 0, FOREVER))
+            )
             agrees = list(cells_of(episode.rounds[-1].placed)) == line["placed"]
         else:
-            episode.end = state.stop()
-            agrees = (state.round, state.score) == (line["instructions"], line["score"])
+            if state.turn:
+                episode.add_stop(state.stop())
+            agrees = kind == "stop" or (state.round, state.score) == (line["instructions"], line["score"])
         if not agrees:
             raise InputError("damaged: the rules give another result than the one recorded")
 
     def start(self, line: Any) -> Episode:
         check_format(line, FORMAT)
         data = line["state"]
+        if data["rules"] == SERIES_ID:
+            return episode_from(SeriesState.from_json(data), dict(line["players"]), dict(line["metadata"]))
         key = repr([data[part] for part in ("rules", "board", "options", "libraries")])
         state = GameState.from_json(data, self.games.get(key))
         self.games[key] = state.game
-        return Episode(state, state, dict(line["players"]), dict(line["metadata"]))
+        return episode_from(state, dict(line["players"]), dict(line["metadata"]))
+
+
+def _say(episode: Episode, line: Any) -> tuple[bool, int | None]:
+    """Returns whether the rules agree with the line, and the intent."""
+    moves = episode.end.game.architect
+    word = check_int("word", line["word"], 0, moves.capacity - 1)
+    message = Message(word, check_int("pointer", line["pointer"], 0, moves.cells - 1))
+    heard = None if line["heard"] is None else check_int("heard", line["heard"], 0, moves.capacity - 1)
+    intent = None if line["intent"] is None else check_int("intent", line["intent"], 0, moves.size - 1)
+    episode.end = state = episode.end.speak(message, heard)
+    return (state.now if isinstance(state, SeriesState) else state).heard == heard, intent
+
+
+def _name(episode: Any, line: Any) -> tuple[bool, None]:
+    slot = check_int("slot", line["slot"], 2, episode.end.game.architect.capacity - 1)
+    episode.end = episode.end.speak(Naming(slot, check_int("last", line["last"], 2, LONGEST)))
+    return episode.end.named == line["legal"], None

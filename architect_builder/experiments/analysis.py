@@ -16,15 +16,26 @@ from architect_builder.evaluation import (
     evaluate_run,
     interactions_to_learn,
     measure_language,
+    measure_namings,
     read_transcript,
     scrambling_cost,
 )
 from architect_builder.evaluation.language import MOST_COMPARED, topographic_similarity
-from architect_builder.experiments.pictures import COLOURED, LIBRARY, REUSE, draw_cross_play, draw_lexicon, draw_lives
+from architect_builder.experiments.pictures import (
+    COLOURED,
+    COSTS,
+    LIBRARY,
+    NAMINGS,
+    REUSE,
+    draw_cross_play,
+    draw_lexicon,
+    draw_lives,
+)
 from architect_builder.experiments.reports import Report
 from architect_builder.experiments.reuse import write_reuse
+from architect_builder.experiments.series_pictures import series_in, write_series
 from architect_builder.files import write_csv
-from architect_builder.game import ARCHITECT, BUILDER
+from architect_builder.game import ARCHITECT, BUILDER, PAPER
 from architect_builder.pace import Pace, PacePlus
 from architect_builder.pace.history import History
 from architect_builder.pace.learner import settled
@@ -84,9 +95,16 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[
         )
         if not any(episode.rounds for episode in played[-1]):
             raise InputError(f"{source} holds no instruction to analyse")
+        if 0 < len(series_in(played[-1])) < len(played[-1]):
+            raise InputError(f"{source} holds episodes of two games, which have different measures")
     report = Report.claim(out, time.time_ns(), "measures", "cross-play")  # its sources may have changed since any other
     for number, (source, episodes) in enumerate(zip(sources, played, strict=True), 1):
         run = runs.get(number)
+        if series := series_in(episodes):
+            rows.append({"number": number, "source": str(source), **measure_namings(series)})
+            costs, library, table = (report / f"{number}-{name}" for name in (COSTS, LIBRARY, NAMINGS))
+            write_series(costs, library, table, series)
+            continue
         rows.append(
             {
                 "number": number,
@@ -101,6 +119,7 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[
         library, coloured, table = (report / f"{number}-{name}" for name in (LIBRARY, COLOURED, REUSE))
         write_reuse(library, coloured, table, episodes)
     write_csv(report / "measures.csv", rows)
+    runs = {number: run for number, run in runs.items() if run.setup.game == PAPER}  # a series has no lasting words
     if len(runs) > 1 and len({(run.task.hash, run.capacity, run.setup.pointer) for run in runs.values()}) == 1:
         write_cross_play(
             report / "cross-play", list(runs.values()), [f"{number} {run.method_name}" for number, run in runs.items()]

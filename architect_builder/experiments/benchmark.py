@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from architect_builder.abstraction.frontier import CAVEAT
@@ -14,13 +15,16 @@ from architect_builder.experiments.statistics import Estimate, iqm, mean
 from architect_builder.experiments.sweep import Group, Sweep
 from architect_builder.experiments.tables import markdown_table, markdown_text
 from architect_builder.files import write_bytes, write_csv, write_json
-from architect_builder.game import Rules
+from architect_builder.game import SERIES_ID, Rules
 from architect_builder.runs import Run
 
 FORMAT = 1
 COLUMNS = {
+    "cost": ("Cost", ".2f"),
+    "cost_by_series": ("Cost, over series", ".2f"),
     "scene_accuracy": ("Scene accuracy", ".3f"),
     "instructions": ("Instructions", ".2f"),
+    "namings": ("Namings", ".1f"),
     "instruction_accuracy": ("Instruction accuracy", ".3f"),
     "frontier_distance": ("From frontier", ".2f"),
     "parts_recovered": ("Parts recovered", ".2f"),
@@ -30,6 +34,7 @@ COLUMNS = {
     "cpu_seconds": ("Core-seconds", ".1f"),
 }
 SCENES = {"test": "test", "train": "training", "novel": "novel", "mixed": "partly training"}
+LISTS = ("entry_uses", "cost_by_series", "cost_by_scene")
 LIKE_ACCURACY = 0.05  # accuracies that round to the same multiple of this are alike
 
 
@@ -42,6 +47,8 @@ class Result(NamedTuple):
     estimates: dict[str, Estimate | None]
 
     def rank(self) -> tuple[float, float]:
+        if self.track["rules"] == SERIES_ID:
+            return 0, getattr(self.estimates["cost"], "value", 0.0)
         accuracy, instructions = (
             getattr(self.estimates[name], "value", 0.0) for name in ("scene_accuracy", "instructions")
         )
@@ -72,6 +79,14 @@ def _summary(run: Run, split: str) -> dict[str, Any]:
     return run.summary if split == "test" else run.summarise(evaluate_run(run, split=split).to_json())
 
 
+def _estimate(name: str, summaries: Sequence[dict[str, Any]], means: bool) -> Estimate | None:
+    if name != "cost_by_series":
+        return (mean if means else iqm)(summary.get(name) for summary in summaries)
+    # Each series' mean over the seeds, so that a method with no chance in it has an interval too.
+    estimate = mean(map(fmean, zip(*(summary.get(name, ()) for summary in summaries), strict=True)))
+    return estimate and estimate._replace(seeds=len(summaries))
+
+
 def track_title(track: dict[str, Any]) -> str:
     options = track["options"]
     rules = [f"{options['capacity']} words", f"{options['vocabulary']} vocabulary"]
@@ -79,6 +94,9 @@ def track_title(track: dict[str, Any]) -> str:
         not options["pointer"]
     )
     rules += [f"noise {track['training_noise']:g} in training"] * bool(track["training_noise"])
+    if track["rules"] == SERIES_ID:
+        rules[1] = f"{options['test_series']} series of {options['series_length']}"
+        rules += [f"novelty {options['novelty']:g}"] if options["novelty"] is not None else []
     usual = asdict(Rules())
     rules += [
         f"{name} {options[name]}"
@@ -90,12 +108,12 @@ def track_title(track: dict[str, Any]) -> str:
 
 
 def ranked(groups: Sequence[Group], means: bool = False, split: str = "test") -> dict[str, list[Result]]:
-    """The finished runs by track, and within a track by accuracy and then, at like accuracy, by length."""
+    """The finished runs by track; within one by accuracy and then, at like accuracy, by length. Series go by cost."""
     tracks: list[dict[str, Any]] = []
     results: list[Result] = []
     for group in groups:
         if summaries := [_summary(run, split) for run in group.runs]:
-            estimates = {name: (mean if means else iqm)(summary[name] for summary in summaries) for name in COLUMNS}
+            estimates = {name: _estimate(name, summaries, means) for name in COLUMNS}
             results.append(Result(group, summaries[0]["track"], summaries, estimates))
             tracks += [results[-1].track] * (results[-1].track not in tracks)
     tables: dict[str, list[Result]] = {}
@@ -128,7 +146,7 @@ def write_report(
         {
             "variant": result.group.label,
             "track": title,
-            **{key: value for key, value in summary.items() if key not in ("track", "format", "entry_uses")},
+            **{key: value for key, value in summary.items() if key not in ("track", "format", *LISTS)},
         }
         for title, result in every
         for summary in result.summaries

@@ -12,6 +12,7 @@ from architect_builder.evaluation import Episode, Evaluation, Life, read_transcr
 from architect_builder.evaluation.film import write_gif
 from architect_builder.experiments.plotting import figure, gallery
 from architect_builder.experiments.reuse import write_reuse
+from architect_builder.experiments.series_pictures import series_in, write_series
 from architect_builder.game import Task
 from architect_builder.render import draw_entry, word_colour, word_name
 from architect_builder.render.pixels import BLUE, FAINT, GREEN, INK, PAPER, Image
@@ -20,13 +21,17 @@ from architect_builder.runs.run import FIRST_TRANSCRIPT, scored_on
 
 CURVES, LEXICON, FILM = "curves.png", "lexicon.png", "before-after.gif"
 LIBRARY, COLOURED, REUSE = "library.png", "coloured.png", "reuse.csv"
+COSTS, NAMINGS, SERIES_FILM, MOST_SERIES_FRAMES = "costs.png", "namings.csv", "series.gif", 300
 
 
 def draw_run(run: Run, evaluation: Evaluation) -> None:
-    """The learning curves, the lexicon, the library in use, and a test scene at the first report and at the end."""
+    """The learning curves, the lexicon, the library in use, and a test scene at the first report and at the end.
+
+    For a series run: the curves, costs by scene, some last libraries, and the first test series.
+    """
     rows = run.metrics
     panels = {
-        "instructions a scene": ["instructions"],
+        "instructions a scene": ["instructions", "cost"],
         "accuracy": ["scene_accuracy", "instruction_accuracy"],
         "entries": ["library_size", "entries_used"],
     }
@@ -35,11 +40,15 @@ def draw_run(run: Run, evaluation: Evaluation) -> None:
     ) as all_axes:
         for axes, (title, names) in zip(all_axes, panels.items(), strict=True):
             for name in names:
-                values = np.array([row[name] for row in rows], float)
+                values = np.array([row.get(name) for row in rows], float)
                 axes.plot([row["interactions"] for row in rows], values, marker=".", label=name.replace("_", " "))
             axes.set(title=title, xlabel="interactions", ylim=(0, None))
             if len(names) > 1:
                 axes.legend()
+    if series := series_in(evaluation.episodes):
+        write_series(run.path / COSTS, run.path / LIBRARY, run.path / NAMINGS, series)
+        write_gif(run.path / SERIES_FILM, [[(run.method_name, series[0])]], most=MOST_SERIES_FRAMES)
+        return
     draw_lexicon(run.path / LEXICON, evaluation.episodes)
     write_reuse(run.path / LIBRARY, run.path / COLOURED, run.path / REUSE, evaluation.episodes)
     first = read_transcript(run.path / FIRST_TRANSCRIPT) if rows else []

@@ -16,8 +16,10 @@ from architect_builder.errors import InputError, check_int, reading, require_ext
 from architect_builder.experiments.reports import digest
 from architect_builder.experiments.runner import Job, check_workers, run_jobs
 from architect_builder.experiments.training import split_options, train_job
-from architect_builder.game import Task
-from architect_builder.runs import Method, Run, Setup, find_method
+from architect_builder.game import Task, game_named
+from architect_builder.game.stream import Source
+from architect_builder.runs import Method, Run, Setup
+from architect_builder.runs.method import USUAL_TASK
 from architect_builder.runs.run import WEIGHTS
 
 Progress = Callable[[int, int, Job, str | None], None]
@@ -80,6 +82,7 @@ class Sweep:
 
     Attributes:
         quick: Use each method's quick settings.
+        game: That of every run. By default, each method's usual one.
         failures: The error of each job that failed.
     """
 
@@ -88,6 +91,7 @@ class Sweep:
     workers: int | None = None
     ray: str | None = None
     progress: Progress | None = None
+    game: str | None = None
     failures: dict[Path, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -102,18 +106,19 @@ class Sweep:
         name = digest([options, settings, self.quick, code_of(type(method)), sources])
         return self.out / "runs" / f"{re.sub(r'[^A-Za-z0-9-]+', '_', stem)[:80]}-{name}"
 
-    def settings(self, variant: str, task: str = "letters") -> tuple[str, Method, Setup]:
+    def settings(self, variant: str, task: str = USUAL_TASK) -> tuple[str, Method, Setup]:
         name, options = parse_variant(variant)
         if "seed" in options:
             raise InputError(f"{variant!r}: a sweep sets the seeds itself")
-        method, setup = split_options(
-            name, {"task": task, **(find_method(name).quick if self.quick else {}), **options}
-        )
+        game = {"game": self.game} if self.game else {}
+        if game and game_named(options.get("game", self.game)) != game_named(self.game):
+            raise InputError(f"{variant!r} names its own game, so --game would have no effect on it")
+        method, setup = split_options(name, {"task": task, **game, **options}, self.quick)
         if method.extra and self.ray is None:
             require_extra(method.extra)
         return name, method, setup
 
-    def group(self, variant: str, seeds: int, task: str = "letters") -> Group:
+    def group(self, variant: str, seeds: int, task: str = USUAL_TASK) -> Group:
         name, method, setup = self.settings(variant, task)
         loaded = setup.load_task()
         if self.ray is None:  # a cluster's nodes have files of their own
@@ -142,9 +147,9 @@ class Sweep:
             own = parse_variant(variant)[1].get("task")
             if own is not None and tasks and list(tasks) != [own]:
                 raise InputError(f"{variant!r} names its own task, so --tasks would have no effect on it")
-            groups += [self.group(variant, seeds, task) for task in tasks or ["letters"]]
+            groups += [self.group(variant, seeds, task) for task in tasks or [USUAL_TASK]]
         for group in groups:
             with reading(f"task {group.task.name!r}"):
-                group.task.split(split)
+                Source(group.task, split, 1)
         self.run([job for group in groups for job in group.jobs])
         return groups

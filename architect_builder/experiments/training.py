@@ -15,13 +15,17 @@ from architect_builder.agents import Agent, copy_of
 from architect_builder.errors import InputError, check_choice, plain, require_extra
 from architect_builder.evaluation import evaluate_run
 from architect_builder.files import PathLike, write_json
-from architect_builder.game import TASKS, Task
+from architect_builder.game import SERIES, TASKS, Task
 from architect_builder.runs import Method, Run, Setup, Training, find_method, name_of
 from architect_builder.runs.run import CONFIG, FIRST_TRANSCRIPT, LIBRARY, SUMMARY, TRANSCRIPT, WEIGHTS
 from architect_builder.runs.training import CURVES, Row, claim
 
+CURVE_SERIES = 10  # the test series behind each point of a learning curve
 
-def split_options(method: str | Method | type[Method], options: dict[str, Any]) -> tuple[Method, Setup]:
+
+def split_options(
+    method: str | Method | type[Method], options: dict[str, Any], quick: bool = False
+) -> tuple[Method, Setup]:
     """Sort `options` into those of the method and those of the game. A method object's own stand unless replaced."""
     form = find_method(method) if isinstance(method, str) else type(method) if isinstance(method, Method) else method
     if not (isinstance(form, type) and issubclass(form, Method)):
@@ -32,11 +36,13 @@ def split_options(method: str | Method | type[Method], options: dict[str, Any]) 
     for option in given:
         check_choice("option", option, [*shared, *(field.name for field in fields(form))])
     own = {k: v for k, v in given.items() if k not in shared}
+    setup = Setup(**{"game": next(iter(form.games)), **{k: v for k, v in given.items() if k in shared}})
+    defaults = form.defaults_in(setup.game, quick)
     if isinstance(method, Method):
         if unstored := vars(method).keys() - {field.name for field in fields(form)}:
             raise InputError(f"a run stores only a method's dataclass fields, and {min(unstored)!r} is not one")
-        own = {**vars(method), **own}
-    return form(**own), Setup(**{k: v for k, v in given.items() if k in shared})
+        defaults = vars(method)
+    return form(**{**defaults, **own}), setup
 
 
 def asked_task(setup: Setup, out: Path) -> Task | None:
@@ -116,7 +122,10 @@ def _judge(run: Run, architect: Agent, builder: Agent, first: bool) -> Row:
     transcript = run.path / FIRST_TRANSCRIPT if first else None
     if transcript:
         transcript.unlink(missing_ok=True)
-    evaluation = evaluate_run(run, architect=architect, builder=builder, transcript=transcript, with_frontier=False)
+    few = {"test_series": min(run.setup.test_series or CURVE_SERIES, CURVE_SERIES)} if run.setup.game == SERIES else {}
+    evaluation = evaluate_run(
+        run, architect=architect, builder=builder, transcript=transcript, with_frontier=False, **few
+    )
     return {name: getattr(evaluation, name) for name in CURVES}
 
 

@@ -5,17 +5,35 @@ from architect_builder.game.board import Board, cells_of, pack, unpack
 from architect_builder.game.catalog import TASKS, load_task
 from architect_builder.game.library import Library
 from architect_builder.game.moves import Moves, moves_for
+from architect_builder.game.naming import Naming
 from architect_builder.game.observation import Layout
 from architect_builder.game.round import Message, rounds_allowed, settle
-from architect_builder.game.rules import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, Role, Rules
+from architect_builder.game.rules import (
+    ARCHITECT,
+    BUILDER,
+    ENV_ID,
+    GAMES,
+    PAPER,
+    ROLES,
+    SERIES,
+    SERIES_ID,
+    Game,
+    Role,
+    Rules,
+    game_named,
+)
 from architect_builder.game.scene import Scene, Shape
+from architect_builder.game.series import SeriesState
+from architect_builder.game.series_view import SeriesLayout, SeriesView
 from architect_builder.game.split import Split
 from architect_builder.game.state import GameState
+from architect_builder.game.stream import Series
 from architect_builder.game.task import Task
 from architect_builder.game.view import View
 
 __all__ = [
-    "ARCHITECT", "BUILDER", "ENV_ID", "HORIZONTAL", "ROLES", "TASKS", "VERTICAL", "Block", "Board", "Entry", "Game",
-    "GameState", "Layout", "Library", "Message", "Moves", "Role", "Rules", "Scene", "Shape", "Split", "Task", "View",
-    "cells_of", "load_task", "moves_for", "pack", "rounds_allowed", "settle", "unpack",
+    "ARCHITECT", "BUILDER", "ENV_ID", "GAMES", "HORIZONTAL", "PAPER", "ROLES", "SERIES", "SERIES_ID", "TASKS",
+    "VERTICAL", "Block", "Board", "Entry", "Game", "GameState", "Layout", "Library", "Message", "Moves", "Naming",
+    "Role", "Rules", "Scene", "Series", "SeriesLayout", "SeriesState", "SeriesView", "Shape", "Split", "Task", "View",
+    "cells_of", "game_named", "load_task", "moves_for", "pack", "rounds_allowed", "settle", "unpack",
 ]  # fmt: skip

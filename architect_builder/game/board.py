@@ -16,6 +16,7 @@ from architect_builder.game.codec import Codec
 from architect_builder.game.limits import MAX_SIDE
 
 _UINT8, _INT8 = np.dtype(np.uint8), np.dtype(np.int8)
+_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def cells_of(bits: int) -> Iterator[int]:
@@ -67,7 +68,7 @@ class Board:
         object.__setattr__(self, "height", check_int("height", self.height, 1, MAX_SIDE))
         object.__setattr__(self, "support", check_switch("support", self.support))
 
-    @property
+    @cached_property
     def cells(self) -> int:
         return self.width * self.height
 
@@ -86,6 +87,25 @@ class Board:
         """For each x up to `width`, the cells to its left."""
         column = sum(1 << self.cell(0, y) for y in range(self.height))
         return tuple(column * ((1 << x) - 1) for x in range(self.width + 1))
+
+    @cached_property
+    def _halvings(self) -> tuple[int, ...]:
+        return tuple(self.width << power for power in range((self.height - 1).bit_length()))
+
+    def columns(self, bits: int) -> int:
+        """A bit for each column that has one of the cells."""
+        for rows in self._halvings:
+            bits |= bits >> rows
+        return bits & (1 << self.width) - 1
+
+    def drawn(self, bits: int) -> int:
+        """The cells moved to touch the left edge and the floor. Cells that look the same give the same."""
+        return bits >> lowest_of(bits) // self.width * self.width + lowest_of(self.columns(bits))
+
+    def mirrored(self, bits: int) -> int:
+        """The cells turned half round, so that the first is the last."""
+        size = self.cells + 7 >> 3
+        return int.from_bytes(bits.to_bytes(size, "little").translate(_REVERSED), "big") >> 8 * size - self.cells
 
     def excess(self, bits: int) -> int:
         """How many more dark cells than light there are. Blocks can cover them only if it is 0."""

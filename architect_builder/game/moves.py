@@ -8,10 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from architect_builder.game.blocks import Block
+from architect_builder.game.blocks import Block, Entry
 from architect_builder.game.board import Board, cells_of
 from architect_builder.game.library import Library
-from architect_builder.game.placements import placements
+from architect_builder.game.placements import Placements, placements
+
+
+@lru_cache(maxsize=8)
+def _frame(cells: int, capacity: int) -> tuple[int, list[tuple[int, int, int]]]:
+    """The actions at cell 0; and, by a cell's number plus 1: the cells after it, its bit, and the actions up to it."""
+    column = sum(1 << slot * cells for slot in range(capacity))
+    return column, [(cells - count, 1 << count >> 1, (column << count) - column) for count in range(cells + 1)]
 
 
 class Moves:
@@ -20,36 +27,54 @@ class Moves:
     A placement is numbered as its action is, by `codec`. A set of actions is an int with one bit for each.
 
     Attributes:
-        stamps: For each action, the bitboard it covers; 0 if its slot is empty or it leaves the grid.
-        inside: The set of actions with a stamp.
+        placements: Those of each entry.
+        inside: The set of actions that stay on the grid.
+        drawn: A grid for each slot, with its entry against the left edge and the floor.
+        anchors_by_bits: The cells `bits << cell` are an entry just if `cell` is among the anchors of `bits`.
         no_op: The action of a seat with nothing to do: slot 0 at the top-right cell.
         column: The set of actions at cell 0. Shift it left by a cell for the actions there.
     """
 
-    def __init__(self, board: Board, library: Library) -> None:
-        self.board, self.library, self.codec = board, library, board.codec
+    def __init__(self, board: Board, capacity: int, entries: tuple[Placements, ...]) -> None:
+        self.board, self.capacity, self.placements, self.codec = board, capacity, entries, board.codec
         self.cells = cells = board.cells
-        self.size = len(library)
-        self.actions = library.capacity * cells
-        self.no_op = cells - 1
-        self.placements = [placements(board, entry.blocks) for entry in library]
-        self.stamps = [stamp for entry in self.placements for stamp in entry.stamps]
-        self.stamps += [0] * (self.actions - len(self.stamps))
-        self.inside = self._join([entry.inside for entry in self.placements])
-        self.column = self._join([1] * library.capacity)
-        self.layers = max(len(entry.rests) for entry in self.placements)
-        self.grounded = [
-            self._join(
-                [entry.rests[layer][0] if layer < len(entry.rests) else entry.inside for entry in self.placements]
-            )
-            for layer in range(self.layers)
-        ]
+        self.size, self.actions, self.no_op = len(entries), capacity * cells, cells - 1
         self.stride = -(-self.actions // 64) * 64
-        self._bytes = (cells + 7) // 8
+        self.column, self._reach = _frame(cells, capacity)
+        inside = mirrored = drawn = 0
+        self.anchors_by_bits = anchors = dict[int, int]()
+        for entry in reversed(entries):
+            anchors[entry.bits] = anchors.get(entry.bits, 0) | entry.inside
+            inside, mirrored = inside << cells | entry.inside, mirrored << cells | entry.mirrored
+            drawn = drawn << cells | entry.drawn
+        self.inside, self.drawn, self._mirrored = inside, drawn, mirrored
+        self.layers = max(len(entry.props) for entry in entries) if board.support else 0
+        self.grounded: list[int] = []
+        self._props = self._columns = 0
+        for layer in range(self.layers):
+            rests = [entry.rests[layer] if layer < len(entry.props) else (entry.inside, 0) for entry in entries]
+            self.grounded.append(self._join([anchors for anchors, _ in rests]))
+            self._props |= self._join([props for _, props in rests]) << (1 + layer) * self.stride
+            self._columns |= self.column << (1 + layer) * self.stride
+        self._supports: dict[int, int] = {}
         self._effects_by_byte: dict[int, int] = {}
         self._effects_by_stamp: dict[int, int] = {}
         self._latest = 0, 0, self._unaffected(0)
         self._room = 16_000_000 * 8 // (self.stride * (1 + self.layers))
+
+    def put(self, slot: int, entry: Placements) -> Moves:
+        """As `Library.put`. It is quick, since the library and the tables are made only when they are asked for."""
+        return Moves(self.board, self.capacity, (*self.placements[:slot], entry, *self.placements[slot + 1 :]))
+
+    @cached_property
+    def library(self) -> Library:
+        return Library(capacity=self.capacity).add(*(Entry(entry.blocks) for entry in self.placements[2:]))
+
+    @cached_property
+    def stamps(self) -> list[int]:
+        """For each action, the bitboard it covers; 0 if its slot is empty or it leaves the grid."""
+        stamps = [stamp for entry in self.placements for stamp in entry.stamps]
+        return stamps + [0] * (self.actions - len(stamps))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return moves_for, (self.board, self.library)
@@ -71,37 +96,29 @@ class Moves:
         sizes: NDArray[np.int16] = np.bitwise_count(self.stamp_words).sum(0, dtype=np.int16)
         return sizes
 
-    @cached_property
-    def effects(self) -> list[int]:
-        """For each built cell: the actions it blocks, then, `stride` bits apart, those it supports in each layer."""
-        layers = [[(slot, entry.overlaps) for slot, entry in enumerate(self.placements)]]
-        layers += [
-            [(slot, entry.rests[layer][1]) for slot, entry in enumerate(self.placements) if layer < len(entry.rests)]
-            for layer in range(self.layers)
-        ]
-        starts = [self.codec.encode(slot, 0) for slot in range(self.size)]
-        return [
-            sum(
-                sum([anchors[cell] << starts[slot] for slot, anchors in layer]) << number * self.stride
-                for number, layer in enumerate(layers)
-            )
-            for cell in range(self.cells)
-        ]
+    def _effects(self, built: int) -> int:
+        """An entry is blocked where its mirror image, put on a built cell, lands; likewise for what holds it up."""
+        total, left, mirrored, reach = 0, built, self._mirrored, self._reach
+        while left:
+            back, cell, landing = reach[left.bit_length()]
+            left ^= cell
+            total |= mirrored >> back & landing
+        for above in cells_of(built << self.board.width & (1 << self.cells) - 1) if self.layers else ():
+            if above not in self._supports:
+                self._supports[above] = self._props >> self.no_op - above & (self._columns << above + 1) - self._columns
+            total |= self._supports[above]
+        return total
 
     def effects_of(self, built: int) -> int:
-        """The union of the `effects` of the cells in `built`."""
-        known, total, key = self._effects_by_byte, 0, 0
-        for byte in built.to_bytes(self._bytes, "little"):
+        """The actions that the cells `built` block and then, `stride` bits apart, those they support in each layer."""
+        known, total = self._effects_by_byte, 0
+        for at, byte in enumerate(built.to_bytes(self.cells + 7 >> 3, "little")):
             if byte:
-                effect = known.get(key | byte)
-                if effect is None:
-                    effect = 0
-                    for bit in cells_of(byte):
-                        effect |= self.effects[(key >> 5) + bit]
+                if (effect := known.get(at << 8 | byte)) is None:
+                    effect = self._effects(byte << 8 * at)
                     if len(known) < self._room:
-                        known[key | byte] = effect
+                        known[at << 8 | byte] = effect
                 total |= effect
-            key += 256
         return total
 
     def legal(self, built: int) -> int:
@@ -111,18 +128,13 @@ class Moves:
             return legal
         if built & before != before:
             before = effects = 0
-        added = self._effects_by_stamp.get(built ^ before)
-        if added is None:
-            added = self.effects_of(built ^ before)
-            if len(self._effects_by_stamp) < self._room and built ^ before in self._stamp_set:
+        if (added := self._effects_by_stamp.get(built ^ before)) is None:
+            added = self._effects(built ^ before)
+            if len(self._effects_by_stamp) < self._room:
                 self._effects_by_stamp[built ^ before] = added
         effects |= added
         self._latest = built, effects, (legal := self._unaffected(effects))
         return legal
-
-    @cached_property
-    def _stamp_set(self) -> frozenset[int]:
-        return frozenset(self.stamps)
 
     def _unaffected(self, effects: int) -> int:
         legal = self.inside ^ (self.inside & effects)
@@ -132,25 +144,28 @@ class Moves:
         return legal
 
     def accepts(self, built: int, action: int) -> bool:
-        if self.layers:
-            return bool(self.legal(built) >> int(action) & 1)
-        stamp = self.stamps[action]
-        return stamp != 0 and not stamp & built
+        return self.after(built, action) != built
 
     def stamp(self, slot: int, cell: int) -> int:
         """The cells that an entry covers from `cell`; 0 if its slot is empty or it leaves the grid."""
-        return self.stamps[self.codec.encode(slot, cell)]
+        if slot >= self.size or not (entry := self.placements[slot]).inside >> int(cell) & 1:
+            return 0
+        return entry.bits << int(cell)
 
     def fits(self, built: int, slot: int, cell: int) -> bool:
-        return self.accepts(built, self.codec.encode(slot, cell))
+        return self.lay(built, slot, cell) != built
 
     def lay(self, built: int, slot: int, cell: int, wanted: bool = True) -> int:
         """The grid with that entry laid there, if it is `wanted` and fits."""
-        return self.after(built, self.codec.encode(slot, cell)) if wanted else built
+        if not wanted or (stamp := self.stamp(slot, cell)) & built:
+            return built
+        if self.layers and not (stamp and self.placements[slot].supported(built) & stamp & -stamp):
+            return built
+        return built | stamp
 
     def after(self, built: int, action: int) -> int:
         """The grid after an action. One that is illegal places nothing."""
-        return built | self.stamps[action] if self.accepts(built, action) else built
+        return self.lay(built, *self.codec.decode(action))
 
     def redraw(self, built: int, grid: int, wanted: bool) -> int:
         return grid if wanted else built
@@ -164,7 +179,7 @@ class Moves:
         return self.inside ^ (self.inside & self.effects_of(((1 << self.cells) - 1) ^ cells))
 
     def supportable(self, cells: int, goal: int) -> int:
-        """Those of `within` that `goal` could hold up. It needs no `effects`, which support makes large."""
+        """Those of `within` that `goal` could hold up. It needs no effects, which support makes large."""
         return self._join([entry.within(cells, goal) for entry in self.placements])
 
     def blocks_at(self, slot: int, cell: int) -> tuple[Block, ...]:
@@ -176,7 +191,9 @@ class Moves:
 
 @lru_cache(maxsize=32)
 def _moves_for(board: Board, library: Library, details: object) -> Moves:
-    return Moves(board, library)
+    moves = Moves(board, library.capacity, tuple(placements(board, entry.blocks) for entry in library))
+    moves.library = library
+    return moves
 
 
 def moves_for(board: Board, library: Library) -> Moves:

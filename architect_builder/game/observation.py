@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from architect_builder.game.board import Board, pack, unpack
 from architect_builder.game.view import View
 
 GRIDS = ("goal", "built", "missing", "pointer")
-MOST_ROUNDS_SHOWN = 127
+MOST_SHOWN = 127  # of any count
 
 
 class Layout:
@@ -26,7 +27,9 @@ class Layout:
         self.actions, self.no_op = capacity * self.cells, self.cells - 1
         self.pointer_at, self.word_at = GRIDS.index("pointer") * self.cells, len(GRIDS) * self.cells
         self.seat_at = self.word_at + capacity
-        self.size = self.seat_at + 3
+        self.rounds_at = self.seat_at + 2
+        self.size = self.rounds_at + 1
+        self.counts = slice(self.rounds_at, self.size)  # all else is 0 or 1
 
     def planes(self, observation: Any) -> dict[str, Any]:
         """Name the parts of an array or tensor of shape (..., size), without copying.
@@ -39,8 +42,8 @@ class Layout:
         planes = {
             name: observation[..., i * self.cells : (i + 1) * self.cells].reshape(shape) for i, name in enumerate(GRIDS)
         }
-        word, seat = observation[..., self.word_at : self.seat_at], observation[..., self.seat_at : -1]
-        return {**planes, "word": word, "seat": seat, "rounds": observation[..., -1]}
+        word, seat = observation[..., self.word_at : self.seat_at], observation[..., self.seat_at : self.rounds_at]
+        return {**planes, "word": word, "seat": seat, "rounds": observation[..., self.rounds_at]}
 
     def encode(self, view: View, then: int = 0, count: int = 0) -> NDArray[np.int8]:
         """The observation, followed by `count` bits of the set `then`. Unpacking a mask with it saves a call."""
@@ -54,18 +57,21 @@ class Layout:
             bits |= 1 << self.word_at + word
         if pointer is not None:
             bits |= 1 << self.pointer_at + pointer
-        observation = unpack(then << self.size | bits, self.size + count)
-        observation[self.size - 1] = rounds if rounds < MOST_ROUNDS_SHOWN else MOST_ROUNDS_SHOWN
+        observation = unpack(then << self.rounds_at + 1 | bits, self.rounds_at + 1 + count)
+        observation[self.rounds_at] = rounds if rounds < MOST_SHOWN else MOST_SHOWN
         return observation
 
-    def encode_many(self, built: Any, goal: Any, word: Any, pointer: Any, rounds: Any) -> NDArray[np.int8]:
+    def encode_many(
+        self, built: Any, goal: Any, word: Any, pointer: Any, rounds: Any, more: Sequence[tuple[int, Any]] = ()
+    ) -> NDArray[np.int8]:
         """`encode` for N episodes, from grids of shape (64-bit words, N) and the rest of shape (N,).
 
         `goal` is None for builders. `word` and `pointer` are None, or negative where an episode has none.
+        `more` are further grids, each with its place.
         """
         words, count = built.shape
         packed = np.zeros((-(-self.size // 64) + 1, count), np.uint64)
-        planes = [(self.cells, built)]
+        planes = [(self.cells, built), *more]
         if goal is not None:
             packed[:words] = goal
             planes.append((2 * self.cells, goal & ~built))
@@ -76,7 +82,7 @@ class Layout:
         at, bit = divmod(self.seat_at + (goal is None), 64)
         packed[at] |= 1 << bit
         observations = np.unpackbits(packed.T.copy().view(np.uint8), 1, self.size, "little").view(np.int8)
-        observations[:, -1] = np.minimum(rounds, MOST_ROUNDS_SHOWN)
+        observations[:, self.rounds_at] = np.minimum(rounds, MOST_SHOWN)
         for start, marked in ((self.word_at, word), (self.pointer_at, pointer)):
             if marked is not None:
                 rows = np.flatnonzero(marked >= 0)

@@ -2,50 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from architect_builder.game.blocks import Block
-from architect_builder.game.board import Board
+from architect_builder.game.board import Board, cells_of, lowest_of
 
 T = TypeVar("T")
-
-
-def _below(block: Block) -> list[tuple[int, int]]:
-    return [(x, y - 1) for x, y in block.cells if y == block.y]
+Laid = tuple["Placements", int]
+"""An entry, and the cell of its anchor."""
 
 
 class Placements:
-    """An entry's `blocks` at every anchor. Sets of anchors are bitboards. Get one from `placements`.
+    """An entry at every anchor. Sets of anchors are bitboards. Get one from `placements` or `joined`.
+
+    Args:
+        board: The board.
+        cells: The entry anywhere on the board; 0 if it fits nowhere.
+        posts: The lowest cells of those of its vertical blocks that need holding up from outside it.
+        beams: The left cells of such horizontal blocks.
+        parts: What it was joined from.
 
     Attributes:
         inside: The anchors that keep it on the grid.
-        offsets: How many cells after the anchor each of its cells comes.
-        bits: The cells that it covers, shifted down to the anchor.
+        bits: The cells that it covers, shifted down to the anchor, as `posts` and `beams` are.
+        drawn: Those cells against the left edge and the floor.
+        props: For each block that needs holding up, how many cells after the anchor its lowest cells come.
     """
 
-    def __init__(self, board: Board, blocks: tuple[Block, ...]) -> None:
-        self.board = board
-        cells = [cell for block in blocks for cell in block.cells]
-        xs, top = [x for x, _ in cells], max(y for _, y in cells)
-        row = sum(1 << x for x in range(-min(xs), board.width - max(xs)))
-        self.inside = sum(row << board.cell(0, y) for y in range(board.height - top))
-        self.offsets = [board.cell(x, y) for x, y in cells] if self.inside else []
-        self.bits = sum(1 << offset for offset in self.offsets)
-        # For each block that the entry does not hold up itself, the offsets of the cells that would.
-        self._props: list[list[int]] = []
-        laid = set[tuple[int, int]]()
-        for block in blocks if board.support and self.inside else ():
-            if laid.isdisjoint(below := _below(block)):
-                self._props.append([board.cell(x, y) for x, y in below])
-            laid.update(block.cells)
+    def __init__(self, board: Board, cells: int, posts: int = 0, beams: int = 0, parts: Sequence[Laid] = ()) -> None:
+        width, anchor = board.width, lowest_of(cells) if cells else 0
+        self.board, self._parts = board, parts
+        self.bits, self.posts, self.beams = cells >> anchor, posts >> anchor, beams >> anchor
+        self.drawn = self.inside = 0
+        if cells:
+            columns = board.columns(cells)
+            left = lowest_of(columns)
+            self.drawn = self.bits << (x := anchor % width - left)
+            room = board.left_of[width + 1 - columns.bit_length() + left]
+            self.inside = room >> (self.drawn.bit_length() - 1) // width * width << x
+        self.mirrored = board.mirrored(self.bits)
+        self.props: list[tuple[int, ...]] = []
+        if posts or beams:
+            self.props += [(at,) for at in cells_of(self.posts)] + [(at, at + 1) for at in cells_of(self.beams)]
 
-    def _reaching(self, offsets: list[int]) -> tuple[int, ...]:
-        """For each cell, the anchors from which one of `offsets` lands on it."""
-        cells = self.board.cells  # offsets lie at most a row below the anchor, and none in `inside` wraps round an edge
-        pattern = sum(1 << cells - offset for offset in offsets)
-        return tuple((pattern << cell) >> cells & self.inside for cell in range(cells))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return placements, (self.board, self.blocks)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Placements) and (self.board, self.blocks) == (other.board, other.blocks)
+
+    def __hash__(self) -> int:
+        return hash(self.drawn)
+
+    @cached_property
+    def blocks(self) -> tuple[Block, ...]:
+        """In the order that they are laid, with the anchor at (0, 0)."""
+        left, bottom = self.board.xy(min(cell for _, cell in self._parts))
+        at = [(part, self.board.xy(cell)) for part, cell in self._parts]
+        return tuple(block.moved(x - left, y - bottom) for part, (x, y) in at for block in part.blocks)
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """How many cells after the anchor each of its cells comes."""
+        return list(cells_of(self.bits))
 
     @cached_property
     def stamps(self) -> tuple[int, ...]:
@@ -53,24 +74,19 @@ class Placements:
         return tuple(self.bits << cell if self.inside >> cell & 1 else 0 for cell in range(self.board.cells))
 
     @cached_property
-    def overlaps(self) -> tuple[int, ...]:
-        """For each cell, the anchors at which the entry covers it."""
-        return self._reaching(self.offsets)
+    def rests(self) -> list[tuple[int, int]]:
+        """For each of `props`: the anchors that put the block on the floor, and its lowest cells, mirrored."""
+        return [(self._held(props, 0), self.board.mirrored(sum(1 << at for at in props))) for props in self.props]
 
-    @cached_property
-    def rests(self) -> list[tuple[int, tuple[int, ...]]]:
-        """For each block that needs holding up: the anchors that put it on the floor and, for each cell, on that."""
-        return [(self._held(props, 0), self._reaching(props)) for props in self._props]
-
-    def _held(self, props: list[int], built: int) -> int:
+    def _held(self, props: tuple[int, ...], built: int) -> int:
         width = self.board.width
         ground = built << width | (1 << width) - 1  # with the floor as a row of its own
-        return (ground >> props[0] + width | ground >> props[-1] + width) & self.inside
+        return (ground >> props[0] | ground >> props[-1]) & self.inside
 
     def supported(self, built: int) -> int:
         """The anchors at which the floor or the cells `built` hold it up."""
         anchors = self.inside
-        for props in self._props:
+        for props in self.props:
             anchors &= self._held(props, built)
         return anchors
 
@@ -83,7 +99,30 @@ class Placements:
         return anchors and anchors & self.supported(goal)
 
 
-placements = lru_cache(maxsize=2048)(Placements)
+def joined(board: Board, parts: Sequence[Laid]) -> Placements:
+    """The entry that `parts` make when they are laid in this order."""
+    cells = posts = beams = 0
+    for part, cell in parts:
+        if board.support:
+            held = cells << board.width
+            posts, beams = posts | part.posts << cell & ~held, beams | part.beams << cell & ~(held | held >> 1)
+        cells |= part.bits << cell
+    return Placements(board, cells, posts, beams, parts)
+
+
+@lru_cache(maxsize=2048)
+def placements(board: Board, blocks: tuple[Block, ...]) -> Placements:
+    """Those of an entry's `blocks`."""
+    left = min(block.x for block in blocks)
+    if not board.holds(shown := [block.moved(-left, 0) for block in blocks]):
+        found = Placements(board, 0)
+    elif len(blocks) > 1:
+        found = joined(board, [(placements(board, (Block(0, 0, v),)), board.cell(x, y)) for x, y, v in shown])
+    else:
+        upright = blocks[0].vertical
+        found = Placements(board, board.bits(shown), board.support and upright, board.support and not upright)
+    found.blocks = blocks
+    return found
 
 
 def laying_order(
@@ -105,7 +144,7 @@ def first_unsupported(blocks: tuple[Block, ...]) -> Block | None:
     """The first of `blocks` that rests on neither the floor nor an earlier one."""
     laid = set[tuple[int, int]]()
     for block in blocks:
-        if block.y and laid.isdisjoint(_below(block)):
+        if block.y and laid.isdisjoint((x, block.y - 1) for x, _ in block.cells):
             return block
         laid.update(block.cells)
     return None

@@ -11,7 +11,9 @@ from architect_builder.game.library import Library
 from architect_builder.game.limits import MAX_ROUNDS
 from architect_builder.game.moves import Moves, moves_for
 
-ENV_ID = "ArchitectBuilder-v0"
+ENV_ID, SERIES_ID = "ArchitectBuilder-v0", "ArchitectBuilderSeries-v0"
+PAPER, SERIES = "paper", "series"
+GAMES = {PAPER: ENV_ID, SERIES: SERIES_ID}
 Role = Literal["architect", "builder"]
 ARCHITECT: Final = "architect"
 BUILDER: Final = "builder"
@@ -55,13 +57,33 @@ def f1(right: Any, built: Any, goal: Any) -> Any:
     return 2 * right / (built + goal)
 
 
-@dataclass(frozen=True, slots=True)
+def scene_cost(instructions: Any, solved: Any, goal_cells: Any) -> Any:
+    """A scene that is not built costs twice its blocks, so giving up never pays. Takes numbers or arrays."""
+    return goal_cells + solved * (instructions - goal_cells)
+
+
+def game_named(name: Any) -> str:
+    """The short name of a game, from that or its id."""
+    check_choice("game", name, [*GAMES, *GAMES.values()])
+    return next(short for short, full in GAMES.items() if name in (short, full))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Game:
     """What stays fixed through an episode: the rules, and each seat's library on the board."""
 
     rules: Rules
     architect: Moves
     builder: Moves
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and self._parts() == other._parts()
+
+    def __hash__(self) -> int:
+        return hash(self._parts())
+
+    def _parts(self) -> tuple[object, ...]:
+        return self.rules, self.architect.capacity, self.architect.placements, self.builder.placements
 
     @classmethod
     def of(cls, board: Board, rules: Rules, architect: Library, builder: Library) -> Game:
@@ -76,7 +98,7 @@ class Game:
     @property
     def words(self) -> int:
         """How many words are in use."""
-        return self.architect.library.capacity if self.rules.vocabulary == "free" else self.architect.size
+        return self.architect.capacity if self.rules.vocabulary == "free" else self.architect.size
 
     def moves(self, role: Role) -> Moves:
         return self.architect if role == ARCHITECT else self.builder

@@ -60,7 +60,10 @@ class Shape:
 
 
 class Scene(NamedTuple):
-    """A goal: `shapes` side by side, each from its column in `columns`. `goal` is the bitboard of their cells."""
+    """A goal: `shapes` side by side, each from its column in `columns`. `goal` is the bitboard of their cells.
+
+    A scene of the series game is a silhouette: it has its cells, and no shapes.
+    """
 
     shapes: tuple[Shape, ...]
     columns: tuple[int, ...]

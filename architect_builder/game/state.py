@@ -9,7 +9,7 @@ from architect_builder.errors import check_choice, check_format, check_int
 from architect_builder.game.board import cells_of
 from architect_builder.game.limits import MAX_ROUNDS
 from architect_builder.game.round import NOTHING, Message, draw, hear, place, rounds_allowed, sees, settle
-from architect_builder.game.rules import ARCHITECT, BUILDER, ROLES, Game, Role, f1
+from architect_builder.game.rules import ARCHITECT, BUILDER, ROLES, Game, Role, f1, scene_cost
 from architect_builder.game.scene import Scene
 from architect_builder.game.view import View
 
@@ -58,6 +58,11 @@ class GameState(NamedTuple):
         return f1((built & goal).bit_count(), built.bit_count(), goal.bit_count())
 
     @property
+    def cost(self) -> int:
+        """Its instructions if the scene is built, and otherwise twice the scene's blocks."""
+        return scene_cost(self.round, self.solved, self.scene.goal.bit_count())
+
+    @property
     def sent(self) -> int | None:
         """`message` as an action."""
         return None if self.message is None else self.game.architect.codec.encode(*self.message)
@@ -93,8 +98,8 @@ class GameState(NamedTuple):
     def play(self, action: int | tuple[int, int]) -> tuple[GameState, float]:
         """A whole round in which the architect's entry is laid just where it points, if it is legal there."""
         moves = self.game.architect
-        number = moves.codec.encode(*action) if isinstance(action, tuple) else action
-        return self._end_round(moves.after(self.built, number))
+        slot, cell = action if isinstance(action, tuple) else moves.codec.decode(action)
+        return self._end_round(moves.lay(self.built, slot, cell))
 
     def _end_round(self, built: int) -> tuple[GameState, float]:
         game, scene, allowed, played = self.game, self.scene, self.max_rounds, self.round + 1
@@ -108,6 +113,10 @@ class GameState(NamedTuple):
         return self._replace(turn=None, message=None, heard=None)
 
     def view(self, role: Role) -> View:
+        return View(*self.known_to(role))
+
+    def known_to(self, role: Role) -> tuple[Any, ...]:
+        """The fields of a seat's `View`."""
         if role not in ROLES:
             check_choice("role", role, ROLES)
         game, heard = self.game, NOTHING if self.heard is None else self.heard
@@ -116,7 +125,7 @@ class GameState(NamedTuple):
         )
         word, pointer = None if word == NOTHING else word, None if pointer == NOTHING else pointer
         moves = game.architect if role == ARCHITECT else game.builder
-        return View(role, game.rules, moves, scene, self.built, word, pointer, rounds, self.turn == role)
+        return role, game.rules, moves, scene, self.built, word, pointer, rounds, self.turn == role
 
     def to_json(self) -> dict[str, Any]:
         counts = {"max_rounds": self.max_rounds, "built": list(cells_of(self.built)), "round": self.round}

@@ -158,12 +158,15 @@ class Task:
     @cached_property
     def hash(self) -> str:
         """Identifies the board, shapes and splits, whatever the task or its file is called."""
+        return hashlib.sha256(json.dumps(self._identity(), sort_keys=True).encode()).hexdigest()[:12]
+
+    def _identity(self) -> dict[str, Any]:
         content = {key: value for key, value in self.to_json().items() if key not in ("format", "name", "capacity")}
         if self._held_out == self._format_1_split:  # so the same scenes have the same hash in either format
             del content["held_out"]
         if not self.whole_scenes:
             del content["whole_scenes"]
-        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:12]
+        return content
 
     def compose(self, shapes: Iterable[Shape]) -> Scene:
         chosen, columns, goal, x = tuple(shapes), [], 0, 0
@@ -190,7 +193,7 @@ class Task:
             raise unknown("scene", name, [scene.name for scene in self.split("train")])
         scene = self.compose(shapes_named)
         if self.sealed and not self.trains_on(scene):
-            raise _withheld(f"the scene {name!r}")
+            raise withheld(f"the scene {name!r}")
         return scene
 
     def split(self, split: str | Sequence[str]) -> Sequence[Scene]:
@@ -203,7 +206,7 @@ class Task:
                 raise InputError("a list of scenes needs at least one name")
             return scenes
         if self.sealed and split in ("test", "novel"):
-            raise _withheld(f"the {split} split")
+            raise withheld(f"the {split} split")
         check_choice("split", split, ("train", "test", "novel") if self.novel else ("train", "test"))
         if split == "novel":
             return Split(self.compose, self.novel, rotations(range(len(self.novel)), self.shapes_per_scene))
@@ -246,7 +249,7 @@ class Task:
         return task if held_out == task._held_out else replace(task, held_out=held_out)
 
 
-def _withheld(what: str) -> InputError:
+def withheld(what: str) -> InputError:
     return InputError(f"{what} is held out, so training is not given it; use split='train'")
 
 

@@ -115,6 +115,11 @@ class Canvas:
         surface = _thumbnail(entry, self.length(side), colour)
         self.screen.blit(surface, surface.get_rect(center=self.point(x, y)))
 
+    def picture(self, box: Box, image: Image) -> None:
+        """Draw an image as large as fits `box`."""
+        surface, space = to_surface(image), self.rect(box)
+        self.screen.blit(pygame.transform.smoothscale(surface, surface.get_rect().fit(space).size), space.topleft)
+
     def grid(self, board: Board, box: Box, draw: Callable[[int], Image]) -> Grid:
         """Draw a board as large as fits `box`. `draw` is given the pixels for each cell."""
         space = self.rect(box)

@@ -8,90 +8,63 @@ from functools import partial
 import pygame
 
 from architect_builder.errors import InputError
-from architect_builder.game import ARCHITECT, Block
+from architect_builder.game import ARCHITECT, Block, Moves
 from architect_builder.play import panels
-from architect_builder.play.canvas import Box, Grid, Window
+from architect_builder.play.board_window import BELOW, CONFIRM, FIRST_BUTTON, LEFT, RIGHT, SECOND_BUTTON, BoardWindow
 from architect_builder.play.sitting import Sitting
-from architect_builder.render.pixels import BLUE, FAINT, GREY, INK, ORANGE, RED, SKY, Image, draw_scene, paint
+from architect_builder.render.pixels import BLUE, FAINT, GREY, ORANGE, RED, SKY, Image, draw_scene, paint
 
-LEFT: Box = 40, 122, 490, 362
-RIGHT: Box = 570, 122, 490, 362
-BELOW: Box = 40, 512, 1020, 140
-PER_PAGE, NAME_LENGTH = 10, 24
-CONFIRM = pygame.K_RETURN, pygame.K_KP_ENTER, pygame.K_SPACE
-ARROWS = {pygame.K_LEFT: (-1, 0), pygame.K_RIGHT: (1, 0), pygame.K_UP: (0, 1), pygame.K_DOWN: (0, -1)}
+NAME_LENGTH = 24
 
 
-class GameWindow(Window):
+class GameWindow(BoardWindow):
     """Shows a `Sitting` from the view of the person who has the screen.
 
     Attributes:
-        slot: The chosen entry.
-        cursor: The cell under the mouse or the arrow keys.
         picked: The blocks selected for a new entry; None unless one is being made.
         name: Its name so far; None until its blocks are chosen.
-        grid: Where the built grid is on the screen.
     """
 
     def __init__(self, sitting: Sitting) -> None:
         super().__init__()
-        self.sitting, self.slot, self.cursor = sitting, 0, 0
+        self.sitting = sitting
         self.picked: set[Block] | None = None
         self.name: str | None = None
-        self.grid: Grid | None = None
-        self.helping, self.message = False, ""
         sitting.start()
 
+    @property
+    def moves(self) -> Moves:
+        return self.sitting.view.moves
+
     def act(self, action: Callable[[], None]) -> None:
-        self.message, seat = "", self.sitting.seat
-        try:
-            action()
-        except InputError as error:
-            self.message = str(error)
+        seat = self.sitting.seat
+        super().act(action)
         if self.sitting.seat != seat:  # the next person must not see what this one chose
             self.slot = self.cursor = 0
 
     def handle(self, event: pygame.Event) -> None:
-        if event.type == pygame.KEYDOWN:
-            self.act(partial(self._key, event.key, event.mod))
-        elif self.helping:
-            self.helping = event.type != pygame.MOUSEBUTTONDOWN
-        elif event.type == pygame.TEXTINPUT and self.name is not None:
+        if event.type == pygame.TEXTINPUT and self.name is not None and not self.helping:
             self.name = (self.name + event.text)[:NAME_LENGTH]
-        elif event.type == pygame.MOUSEWHEEL:
-            self._choose(self.slot - event.y)
-        elif (
-            event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN)
-            and self.grid
-            and (cell := self.grid.cell_at(event.pos)) is not None
-        ):
-            self.cursor = cell
-            if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-                self.act(self._use_cursor)
+        else:
+            super().handle(event)
 
     def _key(self, key: int, modifiers: int) -> None:
-        board = self.sitting.env.task.board
         if self.helping or key == pygame.K_F1 or (key == pygame.K_h and self.name is None):
             self._toggle_help()
         elif key == pygame.K_ESCAPE:
             self._cancel()
-        elif key == pygame.K_TAB:
-            self._choose(self.slot + (-1 if modifiers & pygame.KMOD_SHIFT else 1))
         elif self.picked is not None and key in CONFIRM[:2]:
             self._go_on_with_entry()
-        elif self.name is not None:
+        elif self.name is not None and key != pygame.K_TAB:
             self.name = self.name[:-1] if key == pygame.K_BACKSPACE else self.name
-        elif key in ARROWS:
-            (x, y), (dx, dy) = board.xy(self.cursor), ARROWS[key]
-            self.cursor = board.cell((x + dx) % board.width, (y + dy) % board.height)
-        elif pygame.K_1 <= key <= pygame.K_9:
-            self._choose(self.slot // PER_PAGE * PER_PAGE + key - pygame.K_1)
         elif key in CONFIRM:
             self._use_cursor() if self.picked is not None or self.sitting.phase == "turn" else self._go_on()
         elif key == pygame.K_n and self.picked is None and self._may_make_entry:
             self._begin_entry()
         elif key == pygame.K_p and self.picked is None and self.sitting.phase == "turn":
             self.sitting.pass_turn()
+        else:
+            self._steer(key, modifiers)
 
     @property
     def _may_make_entry(self) -> bool:
@@ -107,12 +80,6 @@ class GameWindow(Window):
         """Where the chosen entry would go: at the builder's pointer, or else under the cursor."""
         view = self.sitting.view
         return self.cursor if view.role == ARCHITECT or view.pointer is None else view.pointer
-
-    def _toggle_help(self) -> None:
-        self.helping = not self.helping
-
-    def _choose(self, slot: int) -> None:
-        self.slot = slot % self.sitting.view.moves.size
 
     def _use_cursor(self) -> None:
         if self.picked is not None:
@@ -197,8 +164,8 @@ class GameWindow(Window):
         self.grid = canvas.grid(board, RIGHT, partial(self._paint_built, scene.goal if scene else None))
         if scoring and self.picked is None:
             panels.draw_chart(canvas, sitting.episodes, BELOW)
-        else:
-            self._draw_library()
+        else:  # names and words would tell the builder what each word means
+            self._draw_library(self._captions if view.role == ARCHITECT else None)
         self._draw_buttons()
 
     def _heading(self) -> tuple[str, str]:
@@ -242,40 +209,13 @@ class GameWindow(Window):
             pointer=self._target if placing else None if self.picked is None else self.cursor,
         )
 
-    def _draw_library(self) -> None:
-        canvas, sitting, view = self.canvas, self.sitting, self.sitting.view
-        library, first = view.moves.library, self.slot // PER_PAGE * PER_PAGE
-        left, top, width, height = BELOW
-        pages = (
-            f"  ({first + 1} to {min(len(library), first + PER_PAGE)} of {len(library)})"
-            if len(library) > PER_PAGE
-            else ""
-        )
-        canvas.text(f"Library{pages}", left, top, 24)
-        if pages:
-            canvas.button(
-                "More",
-                "Tab",
-                (left + width - 120, top - 13, 114, 26),
-                partial(self._choose, first + PER_PAGE if first + PER_PAGE < len(library) else 0),
-            )
-        for place, slot in enumerate(range(first, min(len(library), first + PER_PAGE))):
-            x, wide = left + place * width / PER_PAGE, width / PER_PAGE - 6
-            box = x, top + 18, wide, height - 18
-            canvas.panel(box)
-            if slot == self.slot:
-                canvas.panel(box, INK, 3)
-            canvas.text(str(place + 1) if place < 9 else "", x + 8, top + 31, 17, GREY)
-            canvas.thumbnail(library[slot], x + wide / 2, top + (64 if view.role == ARCHITECT else 78), 66, BLUE)
-            if view.role == ARCHITECT:  # names and words would tell the builder what each word means
-                canvas.text(library[slot].name, x + wide / 2, top + 110, 19, anchor="center", most=wide - 8)
-                canvas.text(f"“{sitting.name_of(sitting.word_for(slot))}”", x + wide / 2, top + 127, 18, GREY, "center")
-            canvas.regions[f"slot {slot}"] = canvas.rect(box), partial(self._choose, slot)
+    def _captions(self, slot: int) -> tuple[str, str]:
+        return self.moves.library[slot].name, f"“{self.sitting.name_of(self.sitting.word_for(slot))}”"
 
     def _draw_buttons(self) -> None:
         sitting, canvas = self.sitting, self.canvas
         canvas.button("Help", "H", (40, 668, 130, 38), self._toggle_help)
-        first, second = (670, 668, 185, 38), (869, 668, 185, 38)
+        first, second = FIRST_BUTTON, SECOND_BUTTON
         if self.picked is not None:
             canvas.button("Cancel", "Esc", first, self._cancel)
             canvas.button("Name it" if self.name is None else "Add", "Enter", second, self._go_on_with_entry, main=True)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import pygame
 
 from architect_builder.evaluation import Episode
-from architect_builder.game import ARCHITECT, Role
+from architect_builder.game import ARCHITECT, SERIES
 from architect_builder.play.canvas import Box, Canvas
 from architect_builder.play.sitting import Sitting
-from architect_builder.render.pixels import BLUE, FAINT, GREY, INK, PAPER, RED
+from architect_builder.render.pixels import BLUE, FAINT, GREY, INK, ORANGE, PAPER, RED
 
 MOST_SCENES_PLOTTED = 40
 HELP = {
@@ -26,6 +26,12 @@ HELP = {
         "The word list shows your last guess for each word, and whether it helped.",
         "New words appear as the language grows. You see the goal when the scene ends.",
     ],
+    SERIES: [
+        "Build each goal in as few instructions as you can. Its shapes are made of the same few parts.",
+        "Press N to name your last 2 to 8 placements. That costs one instruction, and from then on",
+        "one click lays them all. The library is small, so a new entry may have to replace another.",
+        "A scene that is not built exactly costs twice its blocks. Can you beat namer?",
+    ],
 }
 KEYS = [
     ("Tab, wheel, 1 to 9", "choose an entry"),
@@ -37,7 +43,7 @@ KEYS = [
 ]
 
 
-def draw_help(canvas: Canvas, role: Role) -> None:
+def draw_help(canvas: Canvas, role: str) -> None:
     box = 150, 110, 800, 490
     canvas.screen.fill((200, 200, 200), special_flags=pygame.BLEND_RGB_MULT)
     canvas.panel(box, PAPER)
@@ -86,3 +92,15 @@ def draw_chart(canvas: Canvas, episodes: Sequence[Episode], box: Box) -> None:
     pygame.draw.line(
         canvas.screen, FAINT, canvas.point(left, floor), canvas.point(left + width, floor), canvas.length(2)
     )
+
+
+def draw_rivalry(canvas: Canvas, costs: Sequence[int], rival: Sequence[int], box: Box) -> None:
+    """Each scene's cost to the person, as a bar, beside its cost to namer."""
+    left, top, width, height = box
+    floor, most, step = top + height - 6, max(*costs, *rival), width / len(costs)
+    canvas.text("Each scene's cost: yours on the left, namer's on the right", left, top, 22, GREY)
+    for i, pair in enumerate(zip(costs, rival, strict=True)):
+        for side, (cost, colour) in enumerate(zip(pair, (BLUE, ORANGE), strict=True)):
+            tall, x = cost / most * (height - 44), left + (i + 0.42 * side) * step
+            pygame.draw.rect(canvas.screen, colour, canvas.rect((x, floor - tall, 0.38 * step, tall)))
+            canvas.text(str(cost), x + 0.19 * step, floor - tall - 8, 17, anchor="center")

@@ -7,8 +7,8 @@ from functools import partial
 
 import pygame
 
-from architect_builder.evaluation import Episode
-from architect_builder.evaluation.film import draw_progress
+from architect_builder.evaluation import Episode, SeriesEpisode
+from architect_builder.evaluation.film import draw_library_at, draw_progress, said_in
 from architect_builder.play.canvas import Window
 from architect_builder.render import draw_scene, word_name
 from architect_builder.render.pixels import GREY
@@ -49,23 +49,22 @@ class ReplayWindow(Window):
     def draw(self) -> None:
         canvas, episode = self.canvas, self.episodes[self.number]
         board, last = episode.start.game.board, episode.rounds[self.rounds - 1] if self.rounds else None
-        canvas.text(f"Episode {self.number + 1} of {len(self.episodes)}: {episode.start.scene.name}", 40, 36, 38)
+        scene, series = episode.moment(self.rounds)[0], isinstance(episode, SeriesEpisode)
+        canvas.text(f"Episode {self.number + 1} of {len(self.episodes)}: {episode.title}", 40, 36, 38)
         canvas.text(",  ".join(f"{role}: {player}" for role, player in episode.players.items()), 40, 72, 23, GREY)
-        canvas.text("Goal", 40, 107)
+        canvas.text(f"Goal {episode.scene_number(scene)}" if isinstance(episode, SeriesEpisode) else "Goal", 40, 107)
         canvas.text(f"Built after {self.rounds} of {len(episode.rounds)} instructions", 570, 107)
-        canvas.grid(board, (40, 122, 490, 470), partial(draw_scene, board, episode.start.scene))
-        canvas.grid(
-            board, (570, 122, 490, 470), partial(draw_progress, episode, self.rounds, pointer=last and last.pointer)
-        )
+        high, pointer = 360 if series else 470, last.pointer if last and not last.naming else None
+        canvas.grid(board, (40, 122, 490, high), partial(draw_scene, board, scene.start.scene))
+        canvas.grid(board, (570, 122, 490, high), partial(draw_progress, episode, self.rounds, pointer=pointer))
+        if series:
+            canvas.picture((40, 490, 1020, 112), draw_library_at(episode, self.rounds, 900))
         if last:
             seed = episode.metadata.get("seed")  # the names that a person was shown
-            sent, heard = (
-                word if word is None else word_name(word, seed if isinstance(seed, int) else 0)
-                for word in (last.word, last.heard)
-            )
-            said = f"Said “{sent}”" + (
-                "" if heard == sent else f", heard “{heard}”" if heard else ", which did not arrive"
-            )
+            seed = seed if isinstance(seed, int) else 0
+            said = f"Said {said_in(last, seed)}"
+            if not last.naming and last.heard != last.word:
+                said += ", which did not arrive" if last.heard is None else f', heard "{word_name(last.heard, seed)}"'
             canvas.text(f"{said}   ·   {sum(last.seconds):.1f} s   ·   score {last.after.score:.2f}", 40, 625, 28)
         for place, (label, (key, *step)) in enumerate(BUTTONS.items()):
             canvas.button(label, key, (40 + 258 * place, 668, 246, 38), partial(self.move, *step))

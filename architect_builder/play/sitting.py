@@ -11,7 +11,7 @@ from architect_builder.envs.partners import other
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError, check_int, check_name
 from architect_builder.evaluation import Episode, Match, record, study_scenes
-from architect_builder.game import ARCHITECT, BUILDER, ROLES, Block, Entry, Library, Role, Scene, View
+from architect_builder.game import ARCHITECT, BUILDER, ROLES, Block, Board, Entry, Library, Role, Scene, View
 from architect_builder.play.partners import Teacher, find_partner
 from architect_builder.render import word_name
 
@@ -29,6 +29,11 @@ class Person:
 
     def act(self, observation: Any, mask: Any) -> int | None:
         return self.action
+
+
+def misfit(board: Board) -> InputError:
+    support = ": each block needs the floor or a block under it" * board.support
+    return InputError(f"That does not fit there{support}.")
 
 
 class Guess(NamedTuple):
@@ -144,10 +149,7 @@ class Sitting:
         """As architect, say the word for `slot` and point at `cell`. As builder, put that entry there."""
         view, person = self.view, self.people[self.seat]
         if not self.fits(slot, cell):
-            raise InputError(
-                "That does not fit there"
-                + (": each block needs the floor or a block under it." if view.moves.board.support else ".")
-            )
+            raise misfit(view.moves.board)
         person.intent, person.action = (
             slot,
             view.moves.codec.encode(self._words[slot] if view.role == ARCHITECT else slot, cell),

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from architect_builder.game import Board, Entry, Scene, View, cells_of
+from architect_builder.game import Board, Entry, Moves, Scene, SeriesView, View, cells_of
 
 Colour = tuple[int, int, int]
 Image = NDArray[np.uint8]
@@ -18,6 +19,7 @@ BLUE, ORANGE, GREEN, PINK = (0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 1
 SKY, RED, YELLOW = (86, 180, 233), (213, 94, 0), (240, 228, 66)
 PAPER, CELL, FAINT, GREY, INK = (255, 255, 255), (240, 242, 245), (205, 211, 220), (112, 122, 138), (28, 32, 40)
 HUES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW)
+SLOTS_ACROSS = 8
 
 
 def word_colour(word: int) -> Colour:
@@ -91,7 +93,8 @@ def _marks(side: int) -> tuple[NDArray[np.bool_], ...]:
 
 
 def draw_scene(board: Board, scene: Scene, scale: int = 24, colour: Colour = GREY) -> Image:
-    return paint(board, [(board.bits([block]), colour) for block in scene.blocks], scale)
+    """Its blocks or, of a silhouette, its cells."""
+    return paint(board, [(board.bits([block]), colour) for block in scene.blocks] or [(scene.goal, colour)], scale)
 
 
 def draw_entry(entry: Entry, scale: int = 12, colour: Colour = BLUE) -> Image:
@@ -105,11 +108,42 @@ def side_by_side(left: Image, right: Image, gap: int) -> Image:
     return np.concatenate([left, np.full((len(left), gap, 3), 255, np.uint8), right], axis=1)
 
 
+def draw_slots(moves: Moves, width: int) -> Image:
+    """Every slot of a library, in rows that are `width` pixels wide. Each entry has the colour of its word."""
+    board, across = moves.board, min(moves.capacity, max(SLOTS_ACROSS, math.isqrt(moves.capacity)))
+    wide = width // across
+    scale = max(2, (wide - 4) // board.width)
+    high = scale * board.height + _gap(scale) + 6
+    sheet = np.full(
+        (-(-moves.capacity // across) * high, max(width, across * (scale * board.width + 2)), 3), 255, np.uint8
+    )
+    for slot in range(moves.capacity):
+        drawn = moves.placements[slot].drawn if slot < moves.size else 0
+        image = paint(board, [(drawn, word_colour(slot))], scale)
+        top, left = slot // across * high + 6, slot % across * (sheet.shape[1] // across)
+        sheet[top : top + len(image), left : left + image.shape[1]] = image
+    return sheet
+
+
+def stacked(top: Image, bottom: Image) -> Image:
+    width = max(top.shape[1], bottom.shape[1])
+    return np.concatenate(
+        [np.pad(a, ((0, 0), (0, width - a.shape[1]), (0, 0)), constant_values=255) for a in (top, bottom)]
+    )
+
+
 def draw_view(view: View, scale: int = 24) -> Image:
-    """The goal beside the built grid. The builder's goal panel is blank; the architect sees wrong cells crossed."""
-    board = view.moves.board
+    """The goal beside the built grid. The builder's goal panel is blank; the architect sees wrong cells crossed.
+
+    In a series, the library is below them, and the placements that can be named are set off from each other.
+    """
+    board, series = view.moves.board, isinstance(view, SeriesView)
     wrong = 0 if view.scene is None else view.built & ~view.scene.goal
-    built = paint(board, [(view.built ^ wrong, BLUE), (wrong, RED)], scale, crosses=wrong, pointer=view.pointer)
-    return side_by_side(
+    recent = view.stamps if isinstance(view, SeriesView) else []
+    nameable = ((bits, SKY if view.built else FAINT) for bits in recent)
+    pieces = [(view.built & ~sum(recent) & ~wrong, BLUE), *nameable, (wrong, RED)]
+    built = paint(board, pieces, scale, crosses=wrong, pointer=view.pointer)
+    grids = side_by_side(
         paint(board, [], scale) if view.scene is None else draw_scene(board, view.scene, scale), built, scale
     )
+    return stacked(grids, draw_slots(view.moves, grids.shape[1])) if series else grids

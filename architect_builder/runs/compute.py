@@ -5,10 +5,13 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
 from architect_builder.errors import InputError
+
+_WITHIN = ContextVar("within one_thread", default=False)
 
 
 @contextmanager
@@ -18,12 +21,16 @@ def one_thread() -> Iterator[None]:
     """
     import torch
 
-    threads = torch.get_num_threads()
+    if _WITHIN.get():
+        yield
+        return
+    threads, entered = torch.get_num_threads(), _WITHIN.set(True)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
+        _WITHIN.reset(entered)
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_or
 from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder
 from architect_builder.agents.origin import SIZES
 from architect_builder.errors import InputError, check_choice, check_int, plain
-from architect_builder.game import ARCHITECT, ROLES, Library, Role, Rules, Task, load_task
+from architect_builder.game import ARCHITECT, PAPER, ROLES, SERIES, Library, Role, Rules, Task, game_named, load_task
+from architect_builder.game.stream import CAPACITY, LENGTH, NUMBERED, STREAM, Source, Stream
 from architect_builder.plugins import find_plugin, plugin_names
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from architect_builder.runs.training import Training
 
 GROUP = "architect_builder.methods"
+USUAL_TASK = "default"
 
 
 def _make_plain(settings: Any) -> None:
@@ -30,12 +32,17 @@ def _make_plain(settings: Any) -> None:
 class Setup:
     """The game that a run trains on, whatever its method."""
 
-    task: str = "letters"
-    """letters, towers, procedural, large, bridges, cities, castles, houses, or the path of a shape or CSV file."""
+    game: str = PAPER
+    """paper or series. By default the first that the method plays."""
+    task: str = USUAL_TASK
+    """letters, towers, procedural, large, bridges, cities, castles, houses, stream, or the path of a shape or CSV file.
+
+    By default letters, or stream in the series game.
+    """
     seed: int = 0
     """Seeds everything random in the run."""
     capacity: int | None = None
-    """Slots in the library, and words on offer. By default 30, or 128 for large."""
+    """Slots in the library, and words on offer. By default 30; 128 for large; 8 in the series game."""
     width: int | None = None
     """Columns of the grid. By default the task's own."""
     height: int | None = None
@@ -48,6 +55,12 @@ class Setup:
     """Whether the builder is told the pointed cell."""
     noise: float = 0.0
     """Chance that a word is changed at random in training. Evaluation uses a clean channel."""
+    series_length: int | None = None
+    """Scenes in a series. By default 24."""
+    novelty: float | None = None
+    """On stream, the chance that a shape is a new one. By default 0.5."""
+    test_series: int | None = None
+    """How many of the test series score the run. By default all 100."""
 
     def __post_init__(self) -> None:
         _make_plain(self)
@@ -55,6 +68,23 @@ class Setup:
         object.__setattr__(self, "noise", Rules(pointer=self.pointer, noise=self.noise).noise)
         if self.capacity is not None:
             Library(capacity=self.capacity)
+        object.__setattr__(self, "game", game_named(self.game))
+        series = self.game == SERIES
+        if self.task == USUAL_TASK:
+            object.__setattr__(self, "task", STREAM if series else "letters")
+        if series and self.capacity is None:
+            object.__setattr__(self, "capacity", CAPACITY)
+        for name in ("series_length", "novelty", "test_series"):
+            if not series and getattr(self, name) is not None:
+                raise InputError(f"{name} applies only to the series game; leave it out")
+        if self.test_series is not None:
+            check_int("test_series", self.test_series, 1, NUMBERED)
+
+    @property
+    def game_options(self) -> dict[str, Any]:
+        """The game, unless it is the paper's, and those of its own options that are set."""
+        own = {name: getattr(self, name) for name in ("game", "capacity", "series_length", "novelty")}
+        return {name: value for name, value in own.items() if value is not None and self.game != PAPER}
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -63,7 +93,12 @@ class Setup:
 
     def load_task(self, base: Task | None = None) -> Task:
         """The task that it names or else `base`, at its sizes."""
-        return load_task(base or self.task, **self.sizes)
+        task = load_task(base or self.task, **self.sizes)
+        if self.game == SERIES:
+            Source(task, "train", LENGTH if self.series_length is None else self.series_length, self.novelty)
+        elif isinstance(task, Stream):
+            raise InputError(f"{STREAM!r} is a task of the series game; give it --game series")
+        return task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +113,8 @@ class Method(ABC):
     """The extra that it needs installed."""
     quick: ClassVar[Mapping[str, Any]] = {}
     """The options that `--quick` sets, to finish in seconds."""
+    games: ClassVar[Mapping[str, Mapping[str, Any]]] = {PAPER: {}}
+    """The games that it plays, its usual one first, each with the options whose defaults differ there."""
     resumes_exactly: ClassVar[bool] = False
     """Whether a resumed run ends with the numbers of an unbroken one. If not, its summary says that it was resumed."""
 
@@ -87,6 +124,13 @@ class Method(ABC):
         for name, hint in get_type_hints(type(self)).items():
             if get_origin(hint) is Literal or hint is bool:
                 check_choice(name, getattr(self, name), get_args(hint) or (True, False))
+
+    @classmethod
+    def defaults_in(cls, game: str, quick: bool = False) -> dict[str, Any]:
+        """The options that it starts from in that game, where they are not its fields' defaults."""
+        if game not in cls.games:
+            raise InputError(f"{name_of(cls)} does not play the {game} game; it plays: {', '.join(cls.games)}")
+        return {**cls.games[game], **(cls.quick if quick else {})}
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,17 @@ from architect_builder.agents import Agent, Origin
 from architect_builder.errors import InputError, check_choice, check_format, check_name, reading, require_extra
 from architect_builder.files import PathLike, read_json
 from architect_builder.game import ROLES, Library, Role, Task
+from architect_builder.game.stream import Stream
 from architect_builder.runs.checkpoint import Checkpoint
 from architect_builder.runs.method import Method, Setup, find_method
 
-FORMAT = 1
+FORMAT, CONFIG_FORMAT = 1, 2  # a config of format 1 has no game, which is then the paper's
 CONFIG, TASK, METRICS, WEIGHTS = "config.json", "task.json", "metrics.jsonl", "weights.safetensors"
 LIBRARY, SUMMARY, TRANSCRIPT, FIRST_TRANSCRIPT = "library.json", "summary.json", "test.jsonl", "test-first.jsonl"
 
 
-def _versioned(data: Any) -> dict[str, Any]:
-    check_format(data, FORMAT)
+def _versioned(data: Any, newest: int = FORMAT) -> dict[str, Any]:
+    check_format(data, newest)
     return dict(data)
 
 
@@ -59,8 +60,8 @@ class Run:
         self.path, self._class = Path(path).absolute(), method
         if not (self.path / CONFIG).is_file():
             raise InputError(f"{path} is not a run directory: it has no {CONFIG}")
-        self.config = read_json(self.path / CONFIG, _versioned)
-        self.task = read_json(self.path / TASK, Task.from_json)
+        self.config = read_json(self.path / CONFIG, partial(_versioned, newest=CONFIG_FORMAT))
+        self.task = read_json(self.path / TASK, Stream.from_json)
         with reading(self.path / CONFIG):
             self.method_name: str = self.config["method"]
             check_name("the method's name", self.method_name)
@@ -129,7 +130,7 @@ class Run:
     @property
     def origin(self) -> Origin:
         """The game that its agents play unless they are told otherwise."""
-        return Origin(self.task, self.setup.pointer, sizes=self.setup.sizes)
+        return Origin(self.task, self.setup.pointer, sizes=self.setup.sizes, game=self.setup.game_options)
 
     def env_options(self, **changes: Any) -> dict[str, Any]:
         """The environment options of the run's training game, with `changes`."""

@@ -20,10 +20,10 @@ import numpy as np
 from architect_builder.agents import Agent, library_of
 from architect_builder.errors import InputError
 from architect_builder.files import DRAFT, as_json, write_bytes, write_json
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, Library, Task
+from architect_builder.game import ARCHITECT, BUILDER, GAMES, Library, Task
 from architect_builder.runs.checkpoint import Checkpoint
 from architect_builder.runs.method import Method, Setup
-from architect_builder.runs.run import CONFIG, FORMAT, METRICS, TASK, WEIGHTS, Run
+from architect_builder.runs.run import CONFIG, CONFIG_FORMAT, FORMAT, METRICS, TASK, WEIGHTS, Run
 
 LOCK = ".lock"
 PACKAGES = (
@@ -36,7 +36,7 @@ PACKAGES = (
     "stable-baselines3",
     "sb3-contrib",
 )
-CURVES = ("instructions", "scene_accuracy", "instruction_accuracy", "score", "library_size", "entries_used")
+CURVES = ("cost", "instructions", "scene_accuracy", "instruction_accuracy", "score", "library_size", "entries_used")
 Row = dict[str, Any]
 
 
@@ -209,7 +209,13 @@ def claim(
             write_json(path / TASK, task.to_json())
             write_json(
                 path / CONFIG,
-                {"format": FORMAT, **config, "rules": ENV_ID, "task_hash": task.hash, "versions": _versions()},
+                {
+                    "format": CONFIG_FORMAT,
+                    **config,
+                    "rules": GAMES[setup.game],
+                    "task_hash": task.hash,
+                    "versions": _versions(),
+                },
             )
         yield
 

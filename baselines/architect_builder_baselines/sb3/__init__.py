@@ -17,12 +17,19 @@ if TYPE_CHECKING:
         SpatialQPolicy,
         spatial_kwargs,
     )
+    from architect_builder_baselines.sb3.series_policy import SeriesPolicy
 
 __all__ = [
-    "FollowLibrary", "GrowLibrary", "MaskableSpatialPolicy", "PolicyAgent", "SpatialPolicy", "SpatialQPolicy",
-    "make_vec_env", "spatial_kwargs",
+    "FollowLibrary", "GrowLibrary", "MaskableSpatialPolicy", "PolicyAgent", "SeriesPolicy", "SpatialPolicy",
+    "SpatialQPolicy", "make_vec_env", "spatial_kwargs",
 ]  # fmt: skip
-_HOMES = {"PolicyAgent": "agent", "FollowLibrary": "callbacks", "GrowLibrary": "callbacks", "make_vec_env": "envs"}
+_HOMES = {
+    "PolicyAgent": "agent",
+    "FollowLibrary": "callbacks",
+    "GrowLibrary": "callbacks",
+    "make_vec_env": "envs",
+    "SeriesPolicy": "series_policy",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,8 +9,10 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 
 from architect_builder import InputError, Library, Scene
-from architect_builder.game import Moves
+from architect_builder.game import SERIES, Moves, SeriesLayout
+from architect_builder.runs import one_thread
 from architect_builder_baselines.sb3.policies import trained_of
+from architect_builder_baselines.sb3.series_policy import SeriesPolicy
 
 
 class PolicyAgent:
@@ -18,7 +20,7 @@ class PolicyAgent:
 
     Args:
         policy: `model.policy`. Only a maskable policy is given the mask, as in training.
-        library: The library that it was trained with. A spatial policy knows its own.
+        library: The library that it was trained with. A spatial or series policy knows its own.
         options: The rule options that it needs.
     """
 
@@ -31,6 +33,8 @@ class PolicyAgent:
                 raise trained.refusal(f"PolicyAgent was given another, of {len(library)} entries")
             if trained.origin:
                 trained.origin.mark(self)
+        if isinstance(policy, SeriesPolicy):
+            library, options = library or Library(capacity=policy.layout.capacity), {"game": SERIES, **(options or {})}
         if library is None:
             raise InputError("give PolicyAgent the library that this policy was trained with")
         self.policy, self.library, self.options = policy, library, options or {}
@@ -45,7 +49,8 @@ class PolicyAgent:
         return twin
 
     def sit(self, moves: Moves) -> None:
-        if moves.actions != (actions := getattr(self.policy.action_space, "n", None)):
+        actions = getattr(self.policy.action_space, "n", None)
+        if actions not in (moves.actions, SeriesLayout(moves.board, moves.capacity).actions):
             raise InputError(
                 f"this policy has {actions} actions, but the game has {moves.actions}; give it its own task"
             )
@@ -56,7 +61,8 @@ class PolicyAgent:
 
     def act(self, observation: Any, mask: Any) -> int:
         masks = {"action_masks": mask} if isinstance(self.policy, MaskableActorCriticPolicy) else {}
-        action = int(self.policy.predict(observation, deterministic=True, **masks)[0])
+        with one_thread():  # threads that wait for each other on a busy machine are many times slower
+            action = int(self.policy.predict(observation, deterministic=True, **masks)[0])
         slot, _ = self._codec.decode(action)
         self.intent = slot if self._means_its_words and slot < len(self.library) else None
         return action

@@ -1,49 +1,61 @@
-"""Behaviour cloning on the scenes' programs of single blocks."""
+"""Behaviour cloning: on the scenes' programs of single blocks or, in the series game, on `Namer`."""
 
 from __future__ import annotations
 
 import random
+from collections.abc import Iterator
+from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 import architect_builder
-from architect_builder import Run
+from architect_builder import Namer, Run
 from architect_builder.abstraction import primitive_program
-from architect_builder.game import Role
+from architect_builder.game import ARCHITECT, SERIES_ID, Role
 
-MOST_SCENES, BATCH = 2000, 128
+MOST_SCENES, MOST_MOVES, BATCH = 2000, 30_000, 128
+Move = tuple[Any, Any, int]
+"""An observation, its mask, and the action to take."""
 
 
-def clone(
-    policy: MaskableActorCriticPolicy,
-    run: Run,
-    roles: tuple[Role, ...],
-    epochs: int,
-    words: list[int],
-    **options: object,
-) -> int:
-    """Train `policy` to play `roles` as the programs do, where `words` name the two blocks.
-
-    Returns the samples trained on.
-    """
+def program_moves(run: Run, roles: tuple[Role, ...], words: list[int], **options: Any) -> Iterator[Move]:
+    """Those of `roles` in the programs, where `words` name the two blocks."""
     env = architect_builder.env(**run.env_options(library="primitives", **options))
-    board, count, samples = run.task.board, len(env.scenes), []
+    board, count = run.task.board, len(env.scenes)
     for index in random.Random(run.setup.seed).sample(range(count), min(count, MOST_SCENES)):
         env.reset(seed=index, options={"scene": env.scenes[index].name})
         for slot, cell in primitive_program(board, env.scenes[index].blocks):
             for role, choice in (("architect", words[slot]), ("builder", slot)):
                 seen = env.observe(env.agent_selection)
                 if role in roles:
-                    samples.append(
-                        (seen["observation"], np.packbits(seen["action_mask"]), board.codec.encode(choice, cell))
-                    )
+                    yield seen["observation"], seen["action_mask"], board.codec.encode(choice, cell)
                 env.step(board.codec.encode(choice, cell))
+
+
+def namer_moves(run: Run, most: int) -> Iterator[Move]:
+    """Up to `most` of its moves in training series, over a clean channel."""
+    env: Any = gym.make(SERIES_ID, **run.env_options(noise=0.0))
+    namer, over = Namer(), True
+    for move in range(min(most, MOST_MOVES)):
+        if over:
+            observation, info = env.reset(seed=None if move else run.setup.seed)
+            namer.sit(env.view(ARCHITECT).moves)
+            namer.reset(None)
+        if not (over := (action := namer.act(observation, info["action_mask"])) is None):
+            yield observation, info["action_mask"], action
+            observation, _, over, _, info = env.step(action)
+
+
+def clone(policy: MaskableActorCriticPolicy, moves: Iterator[Move], epochs: int) -> int:
+    """Train `policy` to make these moves. Returns the samples trained on."""
+    samples = [(observation, np.packbits(mask), action) for observation, mask, action in moves]
     observations, masks, actions = (np.array(column) for column in zip(*samples, strict=True))
     for _ in range(epochs):
         for rows in (batch.numpy() for batch in torch.randperm(len(actions)).split(BATCH)):
-            legal = np.unpackbits(masks[rows], 1, run.capacity * board.cells).view(bool)
+            legal = np.unpackbits(masks[rows], 1, policy.action_space.n).view(bool)  # type: ignore[attr-defined]
             _, log_p, _ = policy.evaluate_actions(
                 *(torch.tensor(a, device=policy.device) for a in (observations[rows], actions[rows], legal))
             )

@@ -14,14 +14,16 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 import architect_builder
 from architect_builder.errors import plain
-from architect_builder.game import ENV_ID
+from architect_builder.game import ENV_ID, GAMES, game_named
 
-KEYS = ("instructions", "library_size", "is_success", "score")
+KEYS = ("instructions", "library_size", "is_success", "score", "scenes", "cost")
 
 
-def make_vec_env(n_envs: int = 16, **options: Any) -> VecEnv:
-    """The native vector environment as an SB3 `VecEnv`. It takes the options of `gym.make_vec`."""
-    return NativeVecEnv(gym.make_vec(ENV_ID, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
+def make_vec_env(n_envs: int = 16, *, game: str = ENV_ID, **options: Any) -> VecEnv:
+    """The native vector environment as an SB3 `VecEnv`. It takes a game's id, and `gym.make_vec`'s options."""
+    return NativeVecEnv(
+        gym.make_vec(GAMES[game_named(game)], n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
+    )
 
 
 class NativeVecEnv(VecEnv):
@@ -68,7 +70,7 @@ class NativeVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        last = {key: np.where(dones, info.get("final_info", info)[key], info[key]) for key in KEYS}
+        last = {key: np.where(dones, info.get("final_info", info)[key], info[key]) for key in KEYS if key in info}
         infos, rows = self._infos(last, truncated > terminated), np.flatnonzero(dones)
         for row, total, length in zip(
             rows.tolist(), self._returns[rows].tolist(), self._lengths[rows].tolist(), strict=True
@@ -79,17 +81,12 @@ class NativeVecEnv(VecEnv):
 
     @staticmethod
     def _infos(info: dict[str, Any], cut: NDArray[np.bool_]) -> list[dict[str, Any]]:
-        columns = (info[key].tolist() for key in KEYS)
-        return [
-            {
-                "instructions": count,
-                "library_size": size,
-                "is_success": built,
-                "score": score,
-                "TimeLimit.truncated": limit,
-            }
-            for count, size, built, score, limit in zip(*columns, cut.tolist(), strict=True)
-        ]
+        columns = {key: info[key].tolist() for key in KEYS if key in info} | {"TimeLimit.truncated": cut.tolist()}
+        infos: list[dict[str, Any]] = [{} for _ in cut]
+        for key, values in columns.items():
+            for one, value in zip(infos, values, strict=True):
+                one[key] = value
+        return infos
 
     def close(self) -> None:
         self.env.close()

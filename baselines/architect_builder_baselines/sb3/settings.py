@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from architect_builder import Agent, InputError, Library, Method, Run, ScriptedArchitect
+from architect_builder import Agent, InputError, Library, Method, Run, ScriptedArchitect, Task
 from architect_builder.errors import check_int, check_number
-from architect_builder.game import ARCHITECT, ROLES, Role
+from architect_builder.game import ARCHITECT, PAPER, ROLES, SERIES, Role
+from architect_builder.runs import Setup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,7 @@ class SB3Settings(Method):
     Only maskable-ppo takes both.
     """
     policy: Literal["spatial", "mlp"] = "spatial"
-    """Our spatial policy, or SB3's stock MlpPolicy."""
+    """Our policy for the game, or SB3's stock MlpPolicy."""
     library: Literal["growing", "learned", "primitives", "full"] = "growing"
     """The environment's library, or one learned from the architect's own solved episodes."""
     steps: int = 80_000
@@ -82,6 +83,8 @@ class PPOSettings(SB3Settings):
     """Samples in each minibatch."""
     n_epochs: int = 3
     """Passes over each rollout."""
+    gae_lambda: float = 0.95
+    """How far an advantage looks ahead, where 1 is to the episode's end."""
     ent_coef: float = 0.003
     """The weight of the entropy bonus."""
 
@@ -89,21 +92,35 @@ class PPOSettings(SB3Settings):
         super().__post_init__()
         for name, low in (("n_steps", 2), ("batch_size", 2), ("n_epochs", 1)):
             check_int(name, getattr(self, name), low)
+        check_number("gae_lambda", self.gae_lambda, 0, 1)
 
     def arguments(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("n_steps", "batch_size", "n_epochs", "ent_coef")}
+        return {name: getattr(self, name) for name in ("n_steps", "batch_size", "n_epochs", "gae_lambda", "ent_coef")}
 
 
 @dataclass(frozen=True, kw_only=True)
 class MaskablePPOSettings(PPOSettings):
     algorithm = "MaskablePPO"
+    games: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        PAPER: {},
+        SERIES: {"steps": 2_000_000, "envs": 128, "gamma": 0.95, "n_steps": 32, "batch_size": 512, "n_epochs": 1},
+    }
 
     clone_epochs: int = 0
-    """Epochs of behaviour cloning on the programs that PACE is given, before any reward."""
+    """Epochs of behaviour cloning before any reward: on the programs that PACE is given or, in a series, on namer."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_int("clone_epochs", self.clone_epochs, 0)
+
+    def check_setup(self, setup: Setup, task: Task) -> None:
+        if setup.game == SERIES:
+            self.refuse_idle("in the series game, where an architect learns to name", "role", "library")
+
+    def supervision_of(self, run: Run) -> str:
+        if run.setup.game != SERIES:
+            return self.supervision
+        return "namer's moves, then reward" if self.clone_epochs else "reward alone"
 
     @property
     def supervision(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -15,13 +16,14 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from architect_builder import Library, Run, ScriptedArchitect, Training
-from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, Role
+from architect_builder.game import ARCHITECT, BUILDER, GAMES, ROLES, SERIES, Role, SeriesLayout
 from architect_builder.runs import Checkpoint, TrainingError, check_device, one_thread, own_randomness
 from architect_builder_baselines.sb3.agent import PolicyAgent
 from architect_builder_baselines.sb3.callbacks import FollowLibrary, GrowLibrary
-from architect_builder_baselines.sb3.cloning import clone
+from architect_builder_baselines.sb3.cloning import Move, clone, namer_moves, program_moves
 from architect_builder_baselines.sb3.envs import BothSeats, make_vec_env
 from architect_builder_baselines.sb3.policies import MaskableSpatialPolicy, SpatialPolicy, SpatialQPolicy
+from architect_builder_baselines.sb3.series_policy import SeriesPolicy
 from architect_builder_baselines.sb3.settings import DQNSettings, MaskablePPOSettings, PPOSettings, SB3Settings
 
 SPATIAL_LEARNING_RATE = 3e-3
@@ -35,6 +37,8 @@ def _algorithm(method: SB3Settings) -> Any:
 def _policy(method: SB3Settings, run: Run, library: Library) -> tuple[type[BasePolicy], dict[str, Any]]:
     if method.policy == "mlp":
         return _algorithm(method).policy_aliases["MlpPolicy"], {}
+    if run.setup.game == SERIES:
+        return SeriesPolicy, {"layout": SeriesLayout(run.task.board, run.capacity)}
     spatial = (
         MaskableSpatialPolicy
         if isinstance(method, MaskablePPOSettings)
@@ -45,11 +49,13 @@ def _policy(method: SB3Settings, run: Run, library: Library) -> tuple[type[BaseP
     return spatial, {"board": run.task.board, "library": library}
 
 
-def _agent(method: SB3Settings, policy: BasePolicy, library: Library) -> PolicyAgent:
-    return PolicyAgent(policy, library, {} if method.role == ARCHITECT else {"vocabulary": "free"})
+def _needs(method: SB3Settings) -> dict[str, Any]:
+    return {} if method.role == ARCHITECT else {"vocabulary": "free"}
 
 
 def _env(method: SB3Settings, run: Run, saved: Library | None) -> VecEnv:
+    if run.setup.game == SERIES:
+        return make_vec_env(method.envs, **run.env_options())
     library = (saved or "primitives") if method.library == "learned" else method.library
     options = run.env_options(library=library)
     if library == "growing":  # with both seats, each copy counts its own solved episodes
@@ -63,12 +69,22 @@ def _env(method: SB3Settings, run: Run, saved: Library | None) -> VecEnv:
     )
 
 
+def _moves_to_clone(method: SB3Settings, run: Run) -> Iterator[Move]:
+    if run.setup.game == SERIES:
+        return namer_moves(run, method.steps)
+    speaker = ScriptedArchitect(shuffle=run.setup.seed if method.role == BUILDER else None)
+    words = [speaker.word_for(slot, run.capacity) for slot in (0, 1)]
+    return program_moves(run, method.roles, words, **_needs(method))
+
+
 def _load_weights(policy: BasePolicy, saved: Checkpoint) -> None:
     policy.load_state_dict({name: torch.from_numpy(array) for name, array in saved.arrays.items()})
 
 
 class _Reports(BaseCallback):
-    def __init__(self, method: SB3Settings, run: Training, libraries: FollowLibrary, earlier_samples: int) -> None:
+    def __init__(
+        self, method: SB3Settings, run: Training, libraries: FollowLibrary | None, earlier_samples: int
+    ) -> None:
         super().__init__()
         self.method, self.run, self.libraries, self.earlier_samples = method, run, libraries, earlier_samples
 
@@ -88,7 +104,8 @@ class _Reports(BaseCallback):
         self._report()
 
     def _report(self) -> None:
-        method, model, library = self.method, self.model, self.libraries.library
+        method, model = self.method, self.model
+        library = self.libraries.library if self.libraries else Library(capacity=self.run.capacity)
         self._reported = steps = model.num_timesteps
         samples = (steps - self._start) * (method.n_epochs if isinstance(method, PPOSettings) else 1)
         if isinstance(method, DQNSettings):
@@ -96,7 +113,7 @@ class _Reports(BaseCallback):
                 (int(state["step"]) for state in model.policy.optimizer.state.values()), default=0
             )
         self.run.report(
-            *(_agent(method, model.policy, library) if role in method.roles else None for role in ROLES),
+            *(PolicyAgent(model.policy, library, _needs(method)) if role in method.roles else None for role in ROLES),
             progress=min(1.0, steps / method.steps),
             interactions=steps // len(method.roles),
             samples_trained=self.earlier_samples + samples,
@@ -112,6 +129,7 @@ def train(method: SB3Settings, run: Training) -> None:
     if done >= method.steps:
         return
     run.start_clock()
+    series = run.setup.game == SERIES
     env = _env(method, run, saved.library if saved else None)
     policy, policy_kwargs = _policy(method, run, env.get_attr("library")[0])
     rate = (
@@ -133,21 +151,13 @@ def train(method: SB3Settings, run: Training) -> None:
             _load_weights(model.policy, saved)
             model.num_timesteps = done
         elif isinstance(method, MaskablePPOSettings) and method.clone_epochs:
-            speaker = ScriptedArchitect(shuffle=run.setup.seed if method.role == BUILDER else None)
-            words = [speaker.word_for(slot, run.capacity) for slot in (0, 1)]
-            samples = clone(
-                model.policy,
-                run,
-                method.roles,
-                method.clone_epochs,
-                words,
-                **_agent(method, model.policy, Library()).options,
-            )
+            samples = clone(model.policy, _moves_to_clone(method, run), method.clone_epochs)
         libraries = GrowLibrary(GROW_EVERY) if method.library == "learned" else FollowLibrary()
+        callbacks = (
+            [_Reports(method, run, None, samples)] if series else [libraries, _Reports(method, run, libraries, samples)]
+        )
         try:
-            model.learn(
-                method.steps - done, [libraries, _Reports(method, run, libraries, samples)], reset_num_timesteps=False
-            )
+            model.learn(method.steps - done, callbacks, reset_num_timesteps=False)
         except (ValueError, RuntimeError) as error:  # PyTorch may meet a NaN before the next checkpoint does
             if isinstance(error, TrainingError) or not re.search(r"\bnan\b", str(error)):
                 raise
@@ -155,9 +165,9 @@ def train(method: SB3Settings, run: Training) -> None:
 
 
 def load(method: SB3Settings, run: Run, role: Role) -> PolicyAgent:
-    env = gym.make(ENV_ID, **run.env_options())
+    env = gym.make(GAMES[run.setup.game], **run.env_options())
     policy, policy_kwargs = _policy(method, run, run.library)
     with own_randomness():
         loaded = policy(env.observation_space, env.action_space, lambda _: 0.0, **policy_kwargs)
     _load_weights(loaded, run.checkpoint)
-    return _agent(method, loaded, run.library)
+    return PolicyAgent(loaded, run.library, _needs(method))

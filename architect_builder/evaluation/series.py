@@ -1,0 +1,103 @@
+"""The evaluator's part for the series game."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any, cast
+
+from architect_builder.agents import Agent, Peeks
+from architect_builder.envs.series import SeriesAEC
+from architect_builder.errors import check_int
+from architect_builder.evaluation.episode import SeriesEpisode
+from architect_builder.evaluation.match import Match
+from architect_builder.evaluation.recorder import record
+from architect_builder.evaluation.result import SeriesEvaluation, track_of
+from architect_builder.files import PathLike
+from architect_builder.game import ARCHITECT, BUILDER, Role
+from architect_builder.game.stream import NUMBERED
+from architect_builder.progress import tracked
+
+YARDSTICK = "a yardstick"
+
+
+def evaluate_series(
+    agents: Mapping[Role, Agent],
+    split: str | Sequence[str],
+    seed: int,
+    transcript: PathLike | None,
+    supervision: str,
+    *,
+    test_series: int = NUMBERED,
+    **options: Any,
+) -> SeriesEvaluation:
+    """Play the first so many numbered series of `split`."""
+    env, count = SeriesAEC(split=split, **options), check_int("test_series", test_series, 1, NUMBERED)
+    record(env, transcript, players={role: type(agent).__name__ for role, agent in agents.items()})
+    match = Match(env, agents[ARCHITECT], agents[BUILDER])
+    played = [match.play(seed=seed + i, series=i) for i in tracked(range(count), "playing series", count)]
+    env.close()
+    episodes = cast(list[SeriesEpisode], played)
+    ends, scenes = [episode.end for episode in episodes], count * env.series_length
+    uses = Counter(r.word for episode in episodes for r in episode.rounds if r.naming is None)
+    if isinstance(agents[ARCHITECT], Peeks) and YARDSTICK not in supervision:
+        supervision = f"the series in advance, as {YARDSTICK}"
+    game = {"series_length": env.series_length, "novelty": env.novelty, "test_series": count}
+    return SeriesEvaluation(
+        cost=fmean(end.cost for end in ends),
+        instructions=sum(end.round for end in ends) / scenes,
+        scene_accuracy=sum(end.tally.built for end in ends) / scenes,
+        instruction_accuracy=None,
+        score=fmean(end.score for end in ends),
+        library_size=max(end.game.architect.size for end in ends),
+        entries_used=len(uses),
+        entry_uses=[uses[slot] for slot in range(env.layout.capacity)],
+        frontier=None,
+        frontier_distance=None,
+        frontier_proven=None,
+        parts_recovered=parts_recovered(episodes),
+        scenes=scenes,
+        track=track_of(env, agents, split, env.scenes[:1000], supervision, **game),
+        episodes=played,
+        namings=sum(r.named for episode in episodes for r in episode.rounds) / count,
+        cost_by_series=[end.cost for end in ends],
+        cost_by_scene=[fmean(costs) for costs in zip(*(episode.costs for episode in episodes), strict=True)],
+    )
+
+
+def parts_recovered(episodes: Sequence[SeriesEpisode]) -> float | None:
+    """The share of the hidden parts that are in their series' last library."""
+    found = [
+        any(entry.drawn == part for entry in episode.end.game.architect.placements)
+        for episode in episodes
+        for part in episode.end.series.parts
+    ]
+    return fmean(found) if found else None
+
+
+def measure_namings(episodes: Sequence[SeriesEpisode]) -> dict[str, Any]:
+    """What was named, and what came of it. An entry lives from its naming until its slot is named again."""
+    lives: list[list[int]] = []  # each entry's blocks, and its uses
+    kinds, replaced = Counter[str](), 0
+    for episode in episodes:
+        living: dict[int, list[int]] = {}
+        for r in episode.rounds:
+            kinds["namings" if r.naming else "primitives" if r.word < 2 else "named_entries"] += 1
+            if r.named:
+                replaced += r.word < len(living) + episode.start.game.architect.size
+                living[r.word] = [r.after.game.architect.placements[r.word].bits.bit_count() // 2, 0]
+                lives.append(living[r.word])
+            elif r.placed and r.word in living:
+                living[r.word][1] += 1
+    costs = [cost for episode in episodes for cost in episode.costs]
+    return {
+        "cost": fmean(costs) if costs else None,
+        "namings": len(lives) / len(episodes),
+        "replacements": replaced / len(episodes),
+        "blocks_an_entry": fmean(blocks for blocks, _ in lives) if lives else None,
+        "uses_an_entry": fmean(uses for _, uses in lives) if lives else None,
+        "never_used": fmean(not uses for _, uses in lives) if lives else None,
+        "parts_recovered": parts_recovered(episodes),
+        **{f"share_of_{kind}": kinds[kind] / kinds.total() for kind in ("primitives", "named_entries", "namings")},
+    }
