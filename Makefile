@@ -34,6 +34,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python tests/speed/environments.py
 	$(BIN)/python tests/speed/entry_points.py
 	$(BIN)/python tests/speed/training.py 2
+	$(BIN)/python tests/speed/namer.py
 
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict

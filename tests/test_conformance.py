@@ -73,3 +73,30 @@ def test_rendering(options, display):
         render_test(lambda **mode: ab.env(**options, **mode))
         for role in ("architect", "builder"):
             check_env(gym.make("ArchitectBuilder-v0", role=role, render_mode="rgb_array", **options))
+
+
+SERIES = "ArchitectBuilderSeries-v0"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"task": "towers", "split": "test", "capacity": 2}, {"noise": 0.3, "pointer": False, "series_length": 130}],
+    ids=str,
+)
+def test_the_series_game(options):
+    options = {"series_length": 3, **options}
+    with no_warnings():
+        for role in ("architect", "builder"):
+            check_env(gym.make(SERIES, role=role, **options), skip_render_check=True)
+            sb3_check_env(gym.make(SERIES, role=role, **options))
+        api_test(pettingzoo.make("aec", SERIES, **options), 60)
+        seed_test(lambda: ab.env(game=SERIES, **options), 30)
+        parallel_api_test(pettingzoo.make("parallel", SERIES, **options), 60)
+        parallel_seed_test(lambda: ab.parallel_env(game=SERIES, **options), 30)
+        state_test(ab.env(game=SERIES, **options), ab.parallel_env(game=SERIES, **options), 30)
+
+
+def test_rendering_a_series(display):
+    with no_warnings():
+        render_test(lambda **mode: ab.env(game=SERIES, **mode))
+        check_env(gym.make(SERIES, render_mode="rgb_array"))

@@ -14,6 +14,8 @@ from architect_builder import InputError, read_transcript
 from architect_builder.evaluation import study_rows
 from architect_builder.play.game import GameWindow
 from architect_builder.play.replay import ReplayWindow
+from architect_builder.play.series_game import SeriesWindow
+from architect_builder.play.series_sitting import SeriesSitting
 from architect_builder.play.sitting import Sitting
 
 
@@ -167,6 +169,31 @@ def test_the_replay_window_steps(display, towers_run):
     assert (hands.window.number, hands.window.rounds) == (1, 0)
     hands.press("Up")
     assert hands.window.number == 0
+
+
+def test_a_person_plays_a_test_series_beside_the_namer(display, tmp_path):
+    sitting = SeriesSitting(3, player="p1", transcript=tmp_path / "series.jsonl")
+    hands = Hands(SeriesWindow(sitting))
+    hands.press("n")
+    assert "at least two" in hands.window.message
+    rival = ab.evaluate(ab.Namer(), ab.ScriptedBuilder(), test_series=4).episodes[3]
+    for r in (r for scene in rival.scenes[:3] for r in scene.rounds):
+        if r.naming:
+            hands.click("Name")
+            hands.press(*["Right"] * (r.naming.last - 2), str(r.word + 1), "Return")
+        else:
+            hands.click(f"slot {r.word}")
+            hands.click_cell(r.pointer)
+    assert sitting.episode.costs == sitting.rival[:3] == rival.costs[:3]
+    assert len(sitting.view.moves.library) > 2
+    hands.press(*["p"] * 21)
+    assert (sitting.over, "Close" in hands.window.canvas.regions) == (True, True)
+    (replayed,) = read_transcript(tmp_path / "series.jsonl")
+    assert (replayed.costs, replayed.players["architect"]) == (sitting.episode.costs, "p1")
+    hands = Hands(ReplayWindow([replayed]))
+    start = hands.pixels()
+    hands.press(*["Right"] * 20)
+    assert (hands.window.rounds, hands.pixels() != start) == (20, True)
 
 
 def play_well(sitting):

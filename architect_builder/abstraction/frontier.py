@@ -80,6 +80,7 @@ def frontier(
         for size in (range(2, task.capacity + 1) if sizes is None else sizes)
     ]
     if scenes is None:
+        task.split("train")  # which stream refuses
         shapes = Counter(shape.blocks for shape in [*task.training_shapes] * task.shapes_per_scene)
         problem = _Problem(shapes, len(task.training_shapes), candidates)
     else:

@@ -16,6 +16,8 @@ from architect_builder.game.stream import NOVELTY, PARTS
 
 PRIOR_SHAPES = 12  # the usual novelty counts as so many shapes seen
 PARTS_A_SHAPE = 2.45
+HORIZON = 8  # shapes that it counts on keeping an entry for
+DOUBT = 2  # a part counts by its chance to this power, since waiting for more shapes costs little
 CROPS = 30  # candidates from shapes that are no join of a few small parts
 MOST_REMEMBERED = 100  # shapes
 
@@ -54,9 +56,7 @@ class Planner(SeriesArchitect):
     """
 
     margin = 0.0
-    """How much a naming must gain besides. Waiting loses only one use, and may show that it is not needed."""
-    detour = 1.0
-    """How much an instruction counts that is spent on laying an entry's cells together."""
+    """How much a naming must gain besides."""
 
     def reset(self, scene: Scene | None) -> None:
         super().reset(scene)
@@ -89,7 +89,7 @@ class Planner(SeriesArchitect):
         renamed = (*seen.entries[: slot - 2], entry, *seen.entries[slot - 1 :])
         now = sum([region.length(seen.entries) - region.part(~cells).length(renamed) for region in seen.missing])
         now -= within.part(cells).length(seen.entries) if within else 0
-        return later + now * (self.detour if now < 0 else 1) - 1 - self.margin, slot
+        return later + now - 1 - self.margin, slot
 
     def _aims_within(self, seen: Seen, shape: Region, outer: int) -> Iterator[tuple[float, int]]:
         region = shape.part(outer)
@@ -128,13 +128,6 @@ class Namer(Planner):
     It infers those parts from the shapes' cells. Shapes that are no such join are searched for common crops.
     """
 
-    horizon = 24
-    """How many shapes ahead it counts on keeping an entry."""
-    doubt = 2.0
-    """A part counts by its chance to this power."""
-    luck = 0.0
-    """So many of a shape's repeats are put down to chance."""
-
     def reset(self, scene: Scene | None) -> None:
         super().reset(scene)
         self._seen, self._crops, self._unread = Counter[int](), Counter[int](), list[int]()
@@ -150,14 +143,14 @@ class Namer(Planner):
                 self._crops.update(pieces)
             seen[shape] += 1
         draws = seen.total()
-        ahead = min(self.horizon, (scenes - 1) * len(shapes))
+        ahead = min(HORIZON, (scenes - 1) * len(shapes))
         novelty = (len(seen) - 1 + PRIOR_SHAPES * NOVELTY) / (draws - 1 + PRIOR_SHAPES)
         again = (1 + ahead / draws) ** (1 - novelty) - 1  # for each draw so far, as in Simon's (1955) model
         new, unread = ahead - again * draws, len(self._unread) / len(seen)
-        expected = {shape: again * (times - self.luck) for shape, times in seen.most_common(MOST_REMEMBERED)}
+        expected = {shape: again * times for shape, times in seen.most_common(MOST_REMEMBERED)}
         for part, chance in self._parts.chances().items():
             if chance > 0.05:
-                expected[part] = expected.get(part, 0) + chance**self.doubt * new * (1 - unread) * PARTS_A_SHAPE / PARTS
+                expected[part] = expected.get(part, 0) + chance**DOUBT * new * (1 - unread) * PARTS_A_SHAPE / PARTS
         samples = [region_of(board, shape) for shape in self._unread[-MOST_REMEMBERED:]]
         promise = {
             piece: (self._crops[piece] - 1) * piece.bit_count() ** SIZE_POWER for pieces in cut for piece in pieces

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,8 +37,10 @@ def lowered(grids: Array, by: Array) -> Array:
 def _cells_in(grids: Array) -> tuple[Rows, Rows, Rows]:
     """For grids of shape (words, n): the grid and the number of each cell, and where each grid's cells begin."""
     flags = np.unpackbits(grids.T.copy().view(np.uint8), bitorder="little").view(bool)
-    owners, cells = np.divmod(np.flatnonzero(flags), 64 * len(grids))
-    return owners, cells, np.flatnonzero(np.diff(owners, prepend=-1))
+    owners = (found := flags.nonzero()[0]) // (64 * len(grids))
+    begins = np.ones(len(owners), bool)
+    begins[1:] = owners[1:] != owners[:-1]
+    return owners, found - owners * (64 * len(grids)), begins.nonzero()[0]
 
 
 def _has(sets: Array, slots: Array, rows: Array, cells: Array) -> Array:
@@ -64,7 +68,7 @@ class NamedGrids:
         self._legal = self._blocked.copy()
         self.stamps = np.zeros((len(self._legal), LONGEST, count), np.uint64)
         self._anchors, self._recent = np.zeros((LONGEST, count), np.intp), np.empty((LONGEST, count), object)
-        self.size, self.laid = np.zeros((2, count), np.intp)
+        self.size, self.laid, self._latest = np.zeros((3, count), np.intp)  # `_recent` is a ring, which ends there
         self._games: dict[int, Game] = {}  # made on demand, by episode
         self._rows = np.arange(count)
 
@@ -74,8 +78,8 @@ class NamedGrids:
 
     def _tabled(self, entries: Sequence[Placements]) -> Array:
         """Shape (fields, words, entries)."""
-        values = [getattr(entry, name) for name in self._fields for entry in entries]
-        return to_words(values, self.board.cells).reshape(len(self._fields), len(entries), -1).transpose(0, 2, 1)
+        values = itertools.chain.from_iterable(map(operator.attrgetter(*self._fields), entries))
+        return to_words(values, self.board.cells).reshape(len(entries), len(self._fields), -1).transpose(1, 2, 0)
 
     def start(self, rows: Rows, game: Game) -> None:
         entries = game.architect.placements
@@ -89,11 +93,18 @@ class NamedGrids:
         self.stamps[..., rows], self.laid[rows] = 0, len(recent)
         for age, (entry, cell) in enumerate(reversed(recent)):
             self.stamps[:, age, rows] = self.board.words([entry.bits << cell])
-            self._anchors[age, rows], self._recent[age, rows] = cell, entry
+            self._anchors[age, rows], self._recent[self._latest[rows] - age, rows] = cell, entry
 
     def recent_of(self, row: int) -> tuple[Laid, ...]:
-        laid = slice(self.laid[row])
-        return tuple(zip(self._recent[laid, row].tolist(), self._anchors[laid, row].tolist(), strict=True))[::-1]
+        return self._last(np.array([row]), self.laid[[row]])[0]
+
+    def _last(self, rows: Rows, counts: Array) -> list[tuple[Laid, ...]]:
+        """So many of each one's recent placements, the latest last."""
+        owners, ends = np.repeat(rows, counts), np.cumsum(counts)
+        ages = np.repeat(ends, counts) - 1 - np.arange(len(owners))
+        entries, cells = self._recent[self._latest[owners] - ages, owners], self._anchors[ages, owners]
+        laid = tuple(zip(entries.tolist(), cells.tolist(), strict=True))
+        return [laid[start:end] for start, end in itertools.pairwise([0, *ends.tolist()])]
 
     def game_of(self, row: int) -> Game:
         if row not in self._games:
@@ -137,16 +148,16 @@ class NamedGrids:
         placed = self.fits(built, slot, cell) & wanted
         slot = slot * placed
         stamps = moved(self._table[0][:, slot, self._rows], cell) * placed
-        rows, blocked = self._blocked_by(stamps, self._table[2])
-        self._blocked[..., rows] |= blocked
+        anywhere = stamps.copy()
+        anywhere[0] |= ~placed  # so that every grid has a cell, and the result needs no scattering
+        self._blocked |= self._blocked_by(anywhere, self._table[2])[1] * placed
         first = placed > built.any(0)  # of its scene
-        for kept, new in (
-            (self.stamps, stamps),
-            (self._anchors, cell),
-            (self._recent, self._entries[self._rows, slot]),
-        ):
-            np.copyto(kept[..., 1:, :], kept[..., :-1, :], where=placed)
-            np.copyto(kept[..., 0, :], new, where=placed)
+        self._latest = latest = (self._latest + placed) % LONGEST
+        ring = latest[placed], self._rows[placed]
+        self._recent[ring] = self._entries[ring[1], slot[placed]]
+        for kept, new in ((self.stamps, stamps), (self._anchors, cell)):
+            kept[..., 1:, :] = np.where(placed, kept[..., :-1, :], kept[..., 1:, :])
+            kept[..., 0, :] = np.where(placed, new, kept[..., 0, :])
         self.stamps[:, 1:] *= ~first
         self.laid = np.minimum(self.laid * ~first + placed, LONGEST)
         return built | stamps
@@ -170,11 +181,7 @@ class NamedGrids:
 
     def name(self, rows: Rows, naming: Naming, built: Array) -> None:
         """Carry out legal namings, one for each of these episodes."""
-        board, parts, cells = self.board, self._recent[:, rows].T.tolist(), self._anchors[:, rows].T.tolist()
-        entries = [
-            joined(board, tuple(zip(part[last::-1], cell[last::-1], strict=True)))
-            for part, cell, last in zip(parts, cells, (naming.last - 1).tolist(), strict=True)
-        ]
+        entries = [joined(self.board, parts) for parts in self._last(rows, naming.last)]
         self._table[:, :, naming.slot, rows] = table = self._tabled(entries)
         self._entries[rows, naming.slot] = entries
         self.size[rows] = np.maximum(self.size[rows], naming.slot + 1)
@@ -193,4 +200,4 @@ class NamedGrids:
             legal &= moved(one, pointers[None])
         packed = legal.transpose(2, 1, 0).copy().view(np.uint8)
         masks = np.unpackbits(packed, 2, self.board.cells, "little").reshape(len(acts), -1)
-        return masks, legal.any((0, 1))
+        return masks, np.bitwise_or.reduce(legal.reshape(-1, len(acts))) != 0

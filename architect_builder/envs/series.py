@@ -77,6 +77,8 @@ class _Series(Base):
 
 
 class _OneSeries(_Series, Host):
+    _told: tuple[object, dict[str, Any]] = None, {}  # the latest tally, and its facts
+
     @property
     def library(self) -> Library:
         """That of the series in progress."""
@@ -98,8 +100,9 @@ class _OneSeries(_Series, Host):
         return self.game_state.series if role == ARCHITECT else None
 
     def _info(self, state: Any, role: Role, size: int, mask: Any, over: bool) -> dict[str, Any]:
-        info: dict[str, Any] = state.tally.facts(self.series_length)
-        info["instructions"], info["library_size"] = state.round, size
+        if state.tally is not self._told[0]:
+            self._told = state.tally, state.tally.facts(self.series_length)
+        info = {"instructions": state.round, "library_size": size, **self._told[1]}
         if mask is not None:
             info["action_mask"] = mask
         return info

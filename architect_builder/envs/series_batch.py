@@ -171,5 +171,5 @@ class SeriesBatch(Batch):
         slots = np.arange(layout.capacity - 2) < open_slots(self.grids.size, layout.capacity)[:, None]
         named = lengths.astype(np.uint8)[:, None, None] * slots[:, :, None]
         masks[:, layout.placements :] = np.unpackbits(named, 2, LENGTHS, "little").reshape(self.count, -1)
-        masks[:, layout.no_op] = ~(can | named.any((1, 2)))
+        masks[:, layout.no_op] = ~(can | (lengths > 0) & (layout.capacity > 2))
         return masks

@@ -46,7 +46,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         Host.__init__(self)
         self._seat_opposite(role, partner)
         self._seeded_from: np.random.Generator | None = None
-        self._cut_at = math.inf
+        self._cut_at: float | None = None
         self._opposite = PartnerSeat(self._partners)
         self._configure(agreed_options(self._partners, options), ["role", "partner"], other(self._other))
         self.metadata = dict(self.metadata)  # a vectoriser writes its autoreset mode there
@@ -134,6 +134,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
 
     def _observe(self, state: GameState) -> tuple[Observation, dict[str, Any]]:
         self._opposite.busy = playing = state.turn is not None
+        cut = self._cut_at is not None and state.round >= self._cut_at
         if self._watcher is not None:
             self._watcher.flush()
         if self.render_mode == "human":
@@ -144,6 +145,4 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             observation, mask = both[: layout.size].copy(), both[layout.size :]  # so a kept observation is small
         else:
             observation, mask = layout.encode(view), None
-        return observation, self._info(
-            state, view.role, view.moves.size, mask, not playing or state.round >= self._cut_at
-        )
+        return observation, self._info(state, view.role, view.moves.size, mask, not playing or cut)

@@ -26,6 +26,7 @@ _PACE = ["pace", "pace-greedy", "pace-primitives", "pace-plus", "dictionary"]
 _SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
 _SYNTHESIS = ["reinforce", "alphazero", "value-iteration", "policy-iteration"]
 _STRUCTURES = ["bridges", "cities", "castles"]
+_NAMERS = ["never-names", "names-shapes", "namer"]
 _LEARNERS = ["search=50", "search=50,given=pictures", "learner=stitch"]
 
 PRESETS = {
@@ -84,6 +85,17 @@ PRESETS = {
             )
         ],
         2,
+    ),
+    "series": Preset([*_NAMERS, "told-parts", "foresight"], 1),
+    "series-ppo": Preset([f"maskable-ppo:game=series{more}" for more in ("", ",clone_epochs=6")], 2),
+    "series-worlds": Preset(
+        [
+            *(f"{name}:task=towers" for name in _NAMERS),
+            *(f"{name}:task={task},test_series=10" for task in _STRUCTURES for name in ("never-names", "namer")),
+            *(f"{name}:novelty={novelty}" for novelty in (0, 0.25, 0.75, 1) for name in ("never-names", "namer")),
+            *(f"namer:capacity={capacity}" for capacity in (3, 4, 6, 12, 16)),
+        ],
+        1,
     ),
     "large": Preset(
         ["pace-plus:task=large", "dictionary:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"],

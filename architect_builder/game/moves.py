@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -148,18 +149,17 @@ class Moves:
 
     def stamp(self, slot: int, cell: int) -> int:
         """The cells that an entry covers from `cell`; 0 if its slot is empty or it leaves the grid."""
-        if slot >= self.size or not (entry := self.placements[slot]).inside >> int(cell) & 1:
-            return 0
-        return entry.bits << int(cell)
+        if slot < self.size and (entry := self.placements[slot]).inside >> (cell := index(cell)) & 1:
+            return entry.bits << cell
+        return 0
 
     def fits(self, built: int, slot: int, cell: int) -> bool:
         return self.lay(built, slot, cell) != built
 
     def lay(self, built: int, slot: int, cell: int, wanted: bool = True) -> int:
         """The grid with that entry laid there, if it is `wanted` and fits."""
-        if not wanted or (stamp := self.stamp(slot, cell)) & built:
-            return built
-        if self.layers and not (stamp and self.placements[slot].supported(built) & stamp & -stamp):
+        stamp = self.stamp(slot, cell) if wanted else 0
+        if stamp & built or (self.layers and not self.legal(built) >> index(self.codec.encode(slot, cell)) & 1):
             return built
         return built | stamp
 

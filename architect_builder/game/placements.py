@@ -43,9 +43,9 @@ class Placements:
             room = board.left_of[width + 1 - columns.bit_length() + left]
             self.inside = room >> (self.drawn.bit_length() - 1) // width * width << x
         self.mirrored = board.mirrored(self.bits)
-        self.props: list[tuple[int, ...]] = []
+        self.props: Sequence[tuple[int, ...]] = ()
         if posts or beams:
-            self.props += [(at,) for at in cells_of(self.posts)] + [(at, at + 1) for at in cells_of(self.beams)]
+            self.props = [(at,) for at in cells_of(self.posts)] + [(at, at + 1) for at in cells_of(self.beams)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return placements, (self.board, self.blocks)

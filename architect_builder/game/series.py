@@ -138,8 +138,9 @@ class SeriesState(NamedTuple):
         return SeriesState(series, after, recent, namings, tally)
 
     def view(self, role: Role) -> SeriesView:
-        left = len(self.series.goals) - self.tally.scenes
-        return SeriesView(*self.now.known_to(role), self.recent, self.namings, left)  # type: ignore[call-arg]
+        view = self.now.view(role, SeriesView)
+        view.recent, view.namings, view.scenes = self.recent, self.namings, len(self.series.goals) - self.tally.scenes
+        return view
 
     def to_json(self) -> dict[str, Any]:
         now, game = self.now, self.now.game

@@ -20,6 +20,8 @@ from architect_builder.game.view import View
 
 def nameable(moves: Moves, recent: tuple[Laid, ...], namings: int) -> int:
     """The set of lengths that may be named."""
+    if len(recent) < 2:
+        return 0
     anchors, cells, anchor, repeated, length = moves.anchors_by_bits, 0, moves.cells, 0, 1
     for entry, cell in reversed(recent):
         cells |= entry.bits << cell
@@ -46,9 +48,9 @@ class SeriesView(View):
         scenes: Scenes left, with the one in progress.
     """
 
-    recent: tuple[Laid, ...]
-    namings: int
-    scenes: int
+    recent: tuple[Laid, ...] = ()
+    namings: int = 0
+    scenes: int = 0
 
     @property
     def stamps(self) -> list[int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from architect_builder.errors import check_choice, check_format, check_int
 from architect_builder.game.board import cells_of
@@ -14,6 +14,7 @@ from architect_builder.game.scene import Scene
 from architect_builder.game.view import View
 
 FORMAT = 1
+V = TypeVar("V", bound=View)
 _SILENCE = Message(NOTHING, NOTHING)
 
 
@@ -112,11 +113,8 @@ class GameState(NamedTuple):
         """The architect has no more to say, which ends the episode at no cost."""
         return self._replace(turn=None, message=None, heard=None)
 
-    def view(self, role: Role) -> View:
-        return View(*self.known_to(role))
-
-    def known_to(self, role: Role) -> tuple[Any, ...]:
-        """The fields of a seat's `View`."""
+    def view(self, role: Role, form: type[V] = View) -> V:  # type: ignore[assignment]
+        """What that seat may know. Another game's `form` has further fields, which it then sets."""
         if role not in ROLES:
             check_choice("role", role, ROLES)
         game, heard = self.game, NOTHING if self.heard is None else self.heard
@@ -125,7 +123,7 @@ class GameState(NamedTuple):
         )
         word, pointer = None if word == NOTHING else word, None if pointer == NOTHING else pointer
         moves = game.architect if role == ARCHITECT else game.builder
-        return role, game.rules, moves, scene, self.built, word, pointer, rounds, self.turn == role
+        return form(role, game.rules, moves, scene, self.built, word, pointer, rounds, self.turn == role)
 
     def to_json(self) -> dict[str, Any]:
         counts = {"max_rounds": self.max_rounds, "built": list(cells_of(self.built)), "round": self.round}

@@ -19,7 +19,7 @@ BLUE, ORANGE, GREEN, PINK = (0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 1
 SKY, RED, YELLOW = (86, 180, 233), (213, 94, 0), (240, 228, 66)
 PAPER, CELL, FAINT, GREY, INK = (255, 255, 255), (240, 242, 245), (205, 211, 220), (112, 122, 138), (28, 32, 40)
 HUES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW)
-SLOTS_ACROSS = 8
+SLOT_WIDTH = 92  # pixels
 
 
 def word_colour(word: int) -> Colour:
@@ -110,7 +110,7 @@ def side_by_side(left: Image, right: Image, gap: int) -> Image:
 
 def draw_slots(moves: Moves, width: int) -> Image:
     """Every slot of a library, in rows that are `width` pixels wide. Each entry has the colour of its word."""
-    board, across = moves.board, min(moves.capacity, max(SLOTS_ACROSS, math.isqrt(moves.capacity)))
+    board, across = moves.board, min(moves.capacity, max(width // SLOT_WIDTH, math.isqrt(moves.capacity)))
     wide = width // across
     scale = max(2, (wide - 4) // board.width)
     high = scale * board.height + _gap(scale) + 6

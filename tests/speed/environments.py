@@ -2,9 +2,11 @@
 
 Every step makes fresh observations, and masks unless it says otherwise. Legal random actions are chosen between the
 steps, as an agent would choose them, but off the clock. Resets are counted. Each of 5 seeds times every path in turn,
-in one process, so the first seed also pays for whatever is worked out once.
+in one process, so the first seed also pays for whatever is worked out once. Any arguments are words that a path's
+name must hold.
 """
 
+import sys
 import time
 import warnings
 
@@ -24,6 +26,7 @@ from architect_builder.experiments import markdown_table  # noqa: E402
 from architect_builder_baselines.sb3 import make_vec_env  # noqa: E402
 
 ID, MINIGRID, SEEDS = "ArchitectBuilder-v0", "minigrid:MiniGrid-Empty-8x8-v0", range(5)
+SERIES = "ArchitectBuilderSeries-v0"
 warnings.simplefilter("ignore")
 
 
@@ -70,10 +73,14 @@ def aec(name, seed, turns=10_000, **options):
     return played / clock.seconds
 
 
-def vector(seed, count=1024, masks=True, sb3=False, steps=100, **options):
+def vector(seed, count=1024, masks=True, sb3=False, steps=100, name=ID, **options):
     """Without masks, or under SB3, a twin with masks chooses the actions."""
-    options, rng, clock = {"library": "full", **options}, np.random.default_rng(seed), Clock()
-    twin = gym.make_vec(ID, count, autoreset_mode="SameStep" if sb3 else "NextStep", **options)
+    options, rng, clock = (
+        {"library": "full", **options} if name == ID else options,
+        np.random.default_rng(seed),
+        Clock(),
+    )
+    twin = gym.make_vec(name, count, autoreset_mode="SameStep" if sb3 else "NextStep", **options)
     env = make_vec_env(count, **options) if sb3 else None if masks else gym.make_vec(ID, count, masks=False, **options)
     _, info = twin.reset(seed=seed)
     if env:
@@ -87,7 +94,7 @@ def vector(seed, count=1024, masks=True, sb3=False, steps=100, **options):
 
 
 def both_seats(seed, count=1024, rounds=100, **options):
-    envs = architect_builder.vector_env(count, library="full", **options)
+    envs = architect_builder.vector_env(count, **options if "game" in options else {"library": "full", **options})
     rng, clock = np.random.default_rng(seed), Clock()
     seen, _ = envs.reset(seed=seed)
     for _ in range(rounds):
@@ -148,9 +155,19 @@ PATHS = [
         lambda seed: vector(seed, 256, task="large", role="builder", steps=20),
     ),
     ("SB3 VecEnv, N = 1024", GRID, lambda seed: vector(seed, sb3=True)),
+    ("Series, gym.make", GRID, lambda seed: single(SERIES, seed)),
+    ("Series, gym.make, towers", GRID, lambda seed: single(SERIES, seed, task="towers")),
+    ("Series, gym.make, builder's seat", GRID, lambda seed: single(SERIES, seed, 1000, role="builder")),
+    ("Series, AEC loop", TICTACTOE, lambda seed: aec(SERIES, seed)),
+    ("Series, vector, N = 1024", GRID, lambda seed: vector(seed, steps=750, name=SERIES)),
+    ("Series, vector, N = 64", GRID, lambda seed: vector(seed, 64, steps=750, name=SERIES)),
+    ("Series, vector, N = 256, large", GRID, lambda seed: vector(seed, 256, steps=100, name=SERIES, task="large")),
+    ("Series, both seats, N = 1024", GRID, lambda seed: both_seats(seed, rounds=375, game=SERIES)),
     ("import, make and reset", START, lambda seed: start_up(f"architect_builder:{ID}")),
 ]
 
+PATHS = [path for path in PATHS if all(word in path[0] for word in sys.argv[1:])]
+PEERS = {name: measure for name, measure in PEERS.items() if any(path[1] == name for path in PATHS)}
 theirs, ours = {name: [] for name in PEERS}, [[] for _ in PATHS]
 for seed in SEEDS:
     for rates, measure in [

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
         SpatialQPolicy,
         spatial_kwargs,
     )
+    from architect_builder_baselines.sb3.series_memory import WithMemory
     from architect_builder_baselines.sb3.series_policy import SeriesPolicy
 
 __all__ = [
     "FollowLibrary", "GrowLibrary", "MaskableSpatialPolicy", "PolicyAgent", "SeriesPolicy", "SpatialPolicy",
-    "SpatialQPolicy", "make_vec_env", "spatial_kwargs",
+    "SpatialQPolicy", "WithMemory", "make_vec_env", "spatial_kwargs",
 ]  # fmt: skip
 _HOMES = {
     "PolicyAgent": "agent",
@@ -29,6 +30,7 @@ _HOMES = {
     "GrowLibrary": "callbacks",
     "make_vec_env": "envs",
     "SeriesPolicy": "series_policy",
+    "WithMemory": "series_memory",
 }
 
 

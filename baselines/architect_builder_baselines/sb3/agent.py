@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from typing import Any
 
+import numpy as np
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 
@@ -12,6 +13,7 @@ from architect_builder import InputError, Library, Scene
 from architect_builder.game import SERIES, Moves, SeriesLayout
 from architect_builder.runs import one_thread
 from architect_builder_baselines.sb3.policies import trained_of
+from architect_builder_baselines.sb3.series_memory import Memory
 from architect_builder_baselines.sb3.series_policy import SeriesPolicy
 
 
@@ -58,11 +60,15 @@ class PolicyAgent:
 
     def reset(self, scene: Scene | None) -> None:
         self._means_its_words = scene is not None and self.options.get("vocabulary") != "free"
+        self._memory = Memory(self.policy.layout, 1) if isinstance(self.policy, SeriesPolicy) else None
 
     def act(self, observation: Any, mask: Any) -> int:
+        observation = self._memory.beside(observation[None])[0] if self._memory else observation
         masks = {"action_masks": mask} if isinstance(self.policy, MaskableActorCriticPolicy) else {}
         with one_thread():  # threads that wait for each other on a busy machine are many times slower
             action = int(self.policy.predict(observation, deterministic=True, **masks)[0])
+        if self._memory:
+            self._memory.note(np.array([action]))
         slot, _ = self._codec.decode(action)
         self.intent = slot if self._means_its_words and slot < len(self.library) else None
         return action

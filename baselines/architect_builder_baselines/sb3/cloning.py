@@ -15,6 +15,7 @@ import architect_builder
 from architect_builder import Namer, Run
 from architect_builder.abstraction import primitive_program
 from architect_builder.game import ARCHITECT, SERIES_ID, Role
+from architect_builder_baselines.sb3.series_memory import Memory
 
 MOST_SCENES, MOST_MOVES, BATCH = 2000, 30_000, 128
 Move = tuple[Any, Any, int]
@@ -35,17 +36,20 @@ def program_moves(run: Run, roles: tuple[Role, ...], words: list[int], **options
                 env.step(board.codec.encode(choice, cell))
 
 
-def namer_moves(run: Run, most: int) -> Iterator[Move]:
-    """Up to `most` of its moves in training series, over a clean channel."""
+def namer_moves(run: Run, most: int, remembered: bool) -> Iterator[Move]:
+    """Up to `most` of its moves in training series, over a clean channel; if `remembered`, with a `Memory`."""
     env: Any = gym.make(SERIES_ID, **run.env_options(noise=0.0))
-    namer, over = Namer(), True
+    namer, memory, over = Namer(), Memory(env.layout, 1), True
     for move in range(min(most, MOST_MOVES)):
         if over:
             observation, info = env.reset(seed=None if move else run.setup.seed)
             namer.sit(env.view(ARCHITECT).moves)
             namer.reset(None)
-        if not (over := (action := namer.act(observation, info["action_mask"])) is None):
-            yield observation, info["action_mask"], action
+            memory.forget(0)
+        over = True
+        if (action := namer.act(observation, info["action_mask"])) is not None:
+            yield memory.beside(observation[None])[0] if remembered else observation, info["action_mask"], action
+            memory.note(np.array([action]))
             observation, _, over, _, info = env.step(action)
 
 

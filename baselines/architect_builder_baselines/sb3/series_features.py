@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from architect_builder.game import SeriesLayout
+from architect_builder_baselines.sb3.series_memory import recalled
 
 Array = NDArray[Any]
 PASSES, PRICE, DAMPING = 10, 3.0, 0.3  # of belief propagation; a cover is e ** PRICE times rarer for each placement
@@ -25,6 +26,7 @@ class Features(NamedTuple):
         unions: Of the last 2 to 8 placements. Shape (batch, 7, features).
         slots: Of those after the two blocks. Shape (batch, capacity - 2, features).
         whole: Shape (batch, features).
+        nameable: Which slots could take which unions. Shape (batch, capacity - 2, 7).
     """
 
     rows: Any
@@ -33,6 +35,7 @@ class Features(NamedTuple):
     unions: Any
     slots: Any
     whole: Any
+    nameable: Any
 
 
 class _Figures:
@@ -63,6 +66,11 @@ class _Figures:
         moved = sliding_window_view(padded, -(-cells // 8) * 8, 1)[self.owner // self.shape[1], self.offsets]
         fits = self._each(np.bitwise_and, moved.view(np.uint64)).view(bool)[:, :cells]
         return fits & (np.arange(cells) % self.stride <= self.stride - self.width[:, None])
+
+    def recurrence(self, goals: Array) -> list[Array]:
+        """In what share of some `goals`, of shape (batch, count, cells), each fits; and whether it does in any."""
+        found = sum(self.fits(goals[:, at]).any(1) * 1 for at in range(goals.shape[1]))
+        return [found / np.repeat(np.maximum(1, goals.any(2).sum(1)), self.shape[1]), np.asarray(found > 0)]
 
     def total(self, values: Array) -> Array:
         """For each, the sum over its cells of `values`, of shape (batch, cells) or (figures, cells)."""
@@ -106,7 +114,9 @@ def _table(columns: list[Array], *shape: int) -> Array:
 
 
 def read(layout: SeriesLayout, observations: Array) -> Features:
-    planes, count, capacity, cells = layout.planes(observations), len(observations), layout.capacity, layout.cells
+    """From observations with a `Memory` after them."""
+    planes, (traces, earlier) = layout.planes(observations[:, : layout.size]), recalled(layout, observations)
+    count, capacity, cells = len(observations), layout.capacity, layout.cells
     goal, built, missing, recent = (planes[name] > 0 for name in ("goal", "built", "missing", "recent"))
     wanted, begun = missing.reshape(count, cells), built.any((1, 2))
     entries, lately = _Figures(planes["entries"] > 0), _Figures(recent)
@@ -150,14 +160,14 @@ def read(layout: SeriesLayout, observations: Array) -> Features:
     touching = (joins.total(_neighbours(goal)) - inner) * here
     unions = [*joins.describe(), lengths == 2, lengths == 3, lengths / 4, apart, inner / np.maximum(1, joins.sizes) / 2]
     unions += [np.cumsum(laid == 2, 1)[:, 1:].ravel() / lengths, touching / 4, here & (touching == 0)]
-    unions += [joins.total(around) * here > 0, np.log1p(joins.fits(wanted).sum(1))]
+    unions += [joins.total(around) * here > 0, np.log1p(joins.fits(wanted).sum(1)), *joins.recurrence(earlier)]
 
     needed = np.bincount(figure, chance, count * capacity)
     same = entries.digests().reshape(count, -1, 1) == lately.digests().reshape(count, 1, -1)
     uses = (same & (laid[:, None] > 0)).sum(2).ravel()
     places = entries.fits(goal.reshape(count, cells)).sum(1)
     slots = [*entries.describe(), needed, uses, uses + needed > 0.5, places > 0, np.log1p(places)]
-    slots += [np.tile(np.arange(capacity) / capacity, count)]
+    slots += [*entries.recurrence(earlier), *(np.log1p(traces[:, at]).ravel() for at in range(traces.shape[1]))]
 
     needed, blocks = needed.reshape(count, capacity), np.cumprod(laid == 2, 1).sum(1) * begun
     filled, short = (entries.sizes.reshape(count, -1) > 0).sum(1), wanted.sum(1)
@@ -165,6 +175,12 @@ def read(layout: SeriesLayout, observations: Array) -> Features:
     whole += [planes["namings"] / 8, blocks == 1, blocks == 2, blocks > 2, laid[:, 0] / 8, np.log1p(short) / 2]
     whole += [short / np.maximum(1, goal.sum((1, 2))), planes["rounds"] / 12, (built > goal).any((1, 2))]
     whole += [np.log1p(needed[:, :2].sum(1)), np.log1p(needed[:, 2:].sum(1))]
+    whole += [
+        earlier.any(2).mean(1),
+        *np.log1p(traces[:, :, :2].sum(2)).T[:2] / 2,
+        *np.log1p(traces[:, :, 2:].sum(2)).T / 2,
+    ]
+    new = (laid[:, 1:] > 0) & (joins.digests().reshape(count, -1, 1) != entries.digests().reshape(count, 1, -1)).all(2)
     return Features(
         rows,
         layout.board.codec.encode(slot, covered[first] % cells),
@@ -172,4 +188,5 @@ def read(layout: SeriesLayout, observations: Array) -> Features:
         _table(unions, *joins.shape),
         _table(slots, count, capacity)[:, 2:],
         _table(whole, count),
+        (np.arange(2, capacity) <= filled[:, None])[:, :, None] & new[:, None],
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,13 +17,14 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from architect_builder import Library, Run, ScriptedArchitect, Training
-from architect_builder.game import ARCHITECT, BUILDER, GAMES, ROLES, SERIES, Role, SeriesLayout
+from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, SERIES, Role, SeriesLayout
 from architect_builder.runs import Checkpoint, TrainingError, check_device, one_thread, own_randomness
 from architect_builder_baselines.sb3.agent import PolicyAgent
 from architect_builder_baselines.sb3.callbacks import FollowLibrary, GrowLibrary
 from architect_builder_baselines.sb3.cloning import Move, clone, namer_moves, program_moves
 from architect_builder_baselines.sb3.envs import BothSeats, make_vec_env
 from architect_builder_baselines.sb3.policies import MaskableSpatialPolicy, SpatialPolicy, SpatialQPolicy
+from architect_builder_baselines.sb3.series_memory import WithMemory
 from architect_builder_baselines.sb3.series_policy import SeriesPolicy
 from architect_builder_baselines.sb3.settings import DQNSettings, MaskablePPOSettings, PPOSettings, SB3Settings
 
@@ -55,7 +57,8 @@ def _needs(method: SB3Settings) -> dict[str, Any]:
 
 def _env(method: SB3Settings, run: Run, saved: Library | None) -> VecEnv:
     if run.setup.game == SERIES:
-        return make_vec_env(method.envs, **run.env_options())
+        env = make_vec_env(method.envs, **run.env_options())
+        return env if method.policy == "mlp" else WithMemory(env)
     library = (saved or "primitives") if method.library == "learned" else method.library
     options = run.env_options(library=library)
     if library == "growing":  # with both seats, each copy counts its own solved episodes
@@ -71,7 +74,7 @@ def _env(method: SB3Settings, run: Run, saved: Library | None) -> VecEnv:
 
 def _moves_to_clone(method: SB3Settings, run: Run) -> Iterator[Move]:
     if run.setup.game == SERIES:
-        return namer_moves(run, method.steps)
+        return namer_moves(run, method.steps, method.policy != "mlp")
     speaker = ScriptedArchitect(shuffle=run.setup.seed if method.role == BUILDER else None)
     words = [speaker.word_for(slot, run.capacity) for slot in (0, 1)]
     return program_moves(run, method.roles, words, **_needs(method))
@@ -165,7 +168,9 @@ def train(method: SB3Settings, run: Training) -> None:
 
 
 def load(method: SB3Settings, run: Run, role: Role) -> PolicyAgent:
-    env = gym.make(GAMES[run.setup.game], **run.env_options())
+    env = (
+        _env(replace(method, envs=1), run, None) if run.setup.game == SERIES else gym.make(ENV_ID, **run.env_options())
+    )
     policy, policy_kwargs = _policy(method, run, run.library)
     with own_randomness():
         loaded = policy(env.observation_space, env.action_space, lambda _: 0.0, **policy_kwargs)
