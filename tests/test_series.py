@@ -82,8 +82,15 @@ class Stopper(ab.Namer):
 @given(
     st.sampled_from(WORLDS),
     st.sampled_from(
-        [{}, {"noise": 0.3}, {"pointer": False}, {"reward": "sparse"}, {"role": "builder"}]
-        + [{"role": "builder", "partner": Stopper()}, {"partner": ab.ScriptedBuilder(), "pointer": False}]
+        [
+            {},
+            {"noise": 0.3},
+            {"pointer": False},
+            {"reward": "sparse"},
+            {"role": "builder"},
+            {"role": "builder", "partner": Stopper()},
+            {"partner": ab.ScriptedBuilder(), "pointer": False},
+        ]
     ),
     st.integers(0, 999),
     HABITS,

@@ -13,7 +13,7 @@ import architect_builder as ab
 from architect_builder import InputError, Namer, ScriptedBuilder
 from architect_builder.agents import Foresight, PartNamer, SeriesArchitect, ShapeNamer
 from architect_builder.evaluation import measure_namings, read_episode
-from architect_builder_baselines.sb3 import PolicyAgent, SeriesPolicy, make_vec_env
+from architect_builder_baselines.sb3 import PolicyAgent, SeriesPolicy, WithMemory, make_vec_env
 
 ID = "ArchitectBuilderSeries-v0"
 
@@ -100,7 +100,8 @@ def test_a_transcript_replays_exports_and_is_analysed(cli, tmp_path):
         (e.end, e.costs, [r[:4] for r in e.rounds]) for e in played
     ]
     assert read_episode("series.jsonl", 2).end == played[1].end
-    assert '"stop"' in (text := (tmp_path / "series.jsonl").read_text())
+    text = (tmp_path / "series.jsonl").read_text()
+    assert '"stop"' in text
     code, output, _ = cli("replay", "series.jsonl", "--episode", 1, "--csv", "a.csv", "--gif", "a.gif", "--text")
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
     assert (code, "placements for slot 2, named" in output) == (0, True)
@@ -174,7 +175,7 @@ def test_a_command_that_cannot_work_says_why(cli, tmp_path, arguments, message):
 
 def test_maskable_ppo_learns_to_name_by_cloning(cli):
     options = "--game", "series", "--test-series", 3, "--reports", 1, "--envs", 8
-    assert cli("train", "maskable-ppo", *options, "--steps", 6000, "--clone-epochs", 3, "--out", "run")[0] == 0
+    assert cli("train", "maskable-ppo", *options, "--steps", 3000, "--clone-epochs", 4, "--out", "run")[0] == 0
     run = ab.Run("run")
     assert (run.summary["cost"] < 10, run.summary["namings"] > 1) == (True, True)
     assert (run.supervision, run.method.gamma) == ("namer's moves, then reward", run.method.games["series"]["gamma"])
@@ -182,19 +183,30 @@ def test_maskable_ppo_learns_to_name_by_cloning(cli):
 
 
 def test_the_series_policy_reads_entries_and_not_slots(tmp_path):
-    env = make_vec_env(4, game="series", series_length=2)
-    model = MaskablePPO(SeriesPolicy, env, n_steps=32, policy_kwargs={"layout": env.get_attr("layout")[0]}, seed=0)
+    env = WithMemory(make_vec_env(4, game="series", series_length=2))
+    model = MaskablePPO(SeriesPolicy, env, n_steps=32, policy_kwargs={"layout": env.layout}, seed=0)
     model.learn(256).save(tmp_path / "model")
-    policy, single, logits = MaskablePPO.load(tmp_path / "model").policy, gym.make(ID), []
-    observation, _ = single.reset(seed=0)
-    entries = single.layout.planes(observation)["entries"]
+    policy, observation, logits = MaskablePPO.load(tmp_path / "model").policy, env.reset()[0], []
+    entries = env.layout.planes(observation[: env.layout.size])["entries"]
     for square, bar in ((2, 3), (3, 2)):
         entries[2:] = 0
         entries[square, :2, :2] = entries[bar, :4, 0] = 1
-        scores = (
-            policy.get_distribution(policy.obs_to_tensor(observation)[0]).distribution.logits[0, : 8 * 81].view(8, 81)
-        )
-        logits.append((scores[[square, bar]] - scores[0].max()).detach().numpy())
-    np.testing.assert_allclose(*logits, atol=0.3)
-    assert (logits[0][0].argmax() != logits[0][1].argmax()) or not np.allclose(*logits[0])
+        scores = policy.get_distribution(policy.obs_to_tensor(observation)[0]).distribution.logits.detach().numpy()
+        logits.append(scores[0, : 8 * 81].reshape(8, 81)[[square, bar]])
+    np.testing.assert_allclose(*logits, atol=1e-3)
+    assert not np.allclose(*logits[0], atol=1)
     assert ab.evaluate(PolicyAgent(policy), ScriptedBuilder(), series_length=2, test_series=1).scenes == 2
+    with pytest.raises(InputError, match="WithMemory"):
+        MaskablePPO(SeriesPolicy, env.venv, policy_kwargs={"layout": env.layout})
+
+
+def test_the_memory_carries_nothing_from_one_series_to_the_next():
+    env, ends = WithMemory(make_vec_env(2, game="series", series_length=2)), 0
+    env.seed(0)
+    env.reset()
+    while ends < 3:
+        observations, _, dones, infos = env.step(np.array(env.env_method("action_masks")).argmax(1))
+        for observation, done, info in zip(observations, dones, infos, strict=True):
+            assert observation[env.layout.size :].any() != done
+            assert not done or info["terminal_observation"][env.layout.size :].any()
+            ends += done

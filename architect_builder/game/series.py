@@ -138,7 +138,7 @@ class SeriesState(NamedTuple):
         return SeriesState(series, after, recent, namings, tally)
 
     def view(self, role: Role) -> SeriesView:
-        view = self.now.view(role, SeriesView)
+        view: Any = self.now.view(role, SeriesView)
         view.recent, view.namings, view.scenes = self.recent, self.namings, len(self.series.goals) - self.tally.scenes
         return view
 

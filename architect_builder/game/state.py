@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from operator import index
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from architect_builder.errors import check_choice, check_format, check_int
 from architect_builder.game.board import cells_of
@@ -14,7 +14,6 @@ from architect_builder.game.scene import Scene
 from architect_builder.game.view import View
 
 FORMAT = 1
-V = TypeVar("V", bound=View)
 _SILENCE = Message(NOTHING, NOTHING)
 
 
@@ -113,7 +112,7 @@ class GameState(NamedTuple):
         """The architect has no more to say, which ends the episode at no cost."""
         return self._replace(turn=None, message=None, heard=None)
 
-    def view(self, role: Role, form: type[V] = View) -> V:  # type: ignore[assignment]
+    def view(self, role: Role, form: type[View] = View) -> View:
         """What that seat may know. Another game's `form` has further fields, which it then sets."""
         if role not in ROLES:
             check_choice("role", role, ROLES)

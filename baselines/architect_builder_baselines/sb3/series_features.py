@@ -14,6 +14,7 @@ from architect_builder_baselines.sb3.series_memory import recalled
 
 Array = NDArray[Any]
 PASSES, PRICE, DAMPING = 10, 3.0, 0.3  # of belief propagation; a cover is e ** PRICE times rarer for each placement
+MISSING, GOAL, EARLIER = 1, 2, 4  # the bits of the grids that figures are tried on
 _WITHIN_A_GRID = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
 
 
@@ -58,19 +59,16 @@ class _Figures:
             each[self.filled] = reduction.reduceat(values, self.starts[self.filled])
         return each
 
-    def fits(self, wanted: Array) -> Array:
-        """By how many cells each can be moved to lie on `wanted`, of shape (batch, cells). Shape (figures, cells)."""
-        cells = wanted.shape[1]
-        padded = np.zeros((len(wanted), 2 * cells + 8), np.uint8)
-        padded[:, :cells] = wanted
+    def fits(self, grids: Array) -> Array:
+        """By how many cells each can be moved to lie on a grid, for up to 8 `grids` of shape (batch, cells) that are
+        each a bit of its bytes. Shape (figures, cells), with the same bits.
+        """
+        cells = grids.shape[1]
+        padded = np.zeros((len(grids), 2 * cells + 8), np.uint8)
+        padded[:, :cells] = grids
         moved = sliding_window_view(padded, -(-cells // 8) * 8, 1)[self.owner // self.shape[1], self.offsets]
-        fits = self._each(np.bitwise_and, moved.view(np.uint64)).view(bool)[:, :cells]
-        return fits & (np.arange(cells) % self.stride <= self.stride - self.width[:, None])
-
-    def recurrence(self, goals: Array) -> list[Array]:
-        """In what share of some `goals`, of shape (batch, count, cells), each fits; and whether it does in any."""
-        found = sum(self.fits(goals[:, at]).any(1) * 1 for at in range(goals.shape[1]))
-        return [found / np.repeat(np.maximum(1, goals.any(2).sum(1)), self.shape[1]), np.asarray(found > 0)]
+        fits = self._each(np.bitwise_and, moved.view(np.uint64)).view(np.uint8)[:, :cells]
+        return fits * (np.arange(cells) % self.stride <= self.stride - np.arange(self.stride + 1)[:, None])[self.width]
 
     def total(self, values: Array) -> Array:
         """For each, the sum over its cells of `values`, of shape (batch, cells) or (figures, cells)."""
@@ -122,7 +120,17 @@ def read(layout: SeriesLayout, observations: Array) -> Features:
     entries, lately = _Figures(planes["entries"] > 0), _Figures(recent)
     laid = lately.sizes.reshape(count, -1)
 
-    figure, shift = np.divmod(np.flatnonzero(entries.fits(wanted)), cells)
+    grids = wanted * np.uint8(MISSING) | goal.reshape(count, cells) * np.uint8(GOAL)
+    for age in range(earlier.shape[1]):
+        grids |= earlier[:, age] * np.uint8(EARLIER << age)
+    entries_fit, remembered = entries.fits(grids), earlier.any(2).sum(1)
+
+    def recurrence(fits: Array) -> list[Array]:
+        """In what share of the earlier goals each figure fits, and whether it does in any."""
+        found = np.bitwise_count(np.bitwise_or.reduce(fits, 1) // EARLIER).reshape(count, -1)
+        return [(found / np.maximum(1, remembered)[:, None]).ravel(), found.ravel() > 0]
+
+    figure, shift = np.divmod(np.flatnonzero(entries_fit & MISSING > 0), cells)
     rows, slot = np.divmod(figure, capacity)
     sizes = entries.sizes[figure]
     of = np.repeat(np.arange(len(figure)), sizes)
@@ -153,6 +161,7 @@ def read(layout: SeriesLayout, observations: Array) -> Features:
         together[:, age] |= together[:, age - 1]
     together = together[:, 1:] & (laid[:, 1:] > 0)[:, :, None, None]
     joins, lengths = _Figures(together), np.tile(np.arange(2, 1 + laid.shape[1]), count)
+    joins_fit = joins.fits(grids)
     labels = ndimage.label(together.reshape(-1, *goal.shape[1:]), _WITHIN_A_GRID)[0].reshape(-1, cells)
     own = labels[joins.owner, joins.cells]
     apart = np.bincount(joins.owner, own != own[joins.starts[joins.owner]], len(joins.sizes)) > 0
@@ -160,14 +169,14 @@ def read(layout: SeriesLayout, observations: Array) -> Features:
     touching = (joins.total(_neighbours(goal)) - inner) * here
     unions = [*joins.describe(), lengths == 2, lengths == 3, lengths / 4, apart, inner / np.maximum(1, joins.sizes) / 2]
     unions += [np.cumsum(laid == 2, 1)[:, 1:].ravel() / lengths, touching / 4, here & (touching == 0)]
-    unions += [joins.total(around) * here > 0, np.log1p(joins.fits(wanted).sum(1)), *joins.recurrence(earlier)]
+    unions += [joins.total(around) * here > 0, np.log1p((joins_fit & MISSING).sum(1)), *recurrence(joins_fit)]
 
     needed = np.bincount(figure, chance, count * capacity)
     same = entries.digests().reshape(count, -1, 1) == lately.digests().reshape(count, 1, -1)
     uses = (same & (laid[:, None] > 0)).sum(2).ravel()
-    places = entries.fits(goal.reshape(count, cells)).sum(1)
+    places = (entries_fit & GOAL > 0).sum(1)
     slots = [*entries.describe(), needed, uses, uses + needed > 0.5, places > 0, np.log1p(places)]
-    slots += [*entries.recurrence(earlier), *(np.log1p(traces[:, at]).ravel() for at in range(traces.shape[1]))]
+    slots += [*recurrence(entries_fit), *(np.log1p(traces[:, at]).ravel() for at in range(traces.shape[1]))]
 
     needed, blocks = needed.reshape(count, capacity), np.cumprod(laid == 2, 1).sum(1) * begun
     filled, short = (entries.sizes.reshape(count, -1) > 0).sum(1), wanted.sum(1)
@@ -176,7 +185,7 @@ def read(layout: SeriesLayout, observations: Array) -> Features:
     whole += [short / np.maximum(1, goal.sum((1, 2))), planes["rounds"] / 12, (built > goal).any((1, 2))]
     whole += [np.log1p(needed[:, :2].sum(1)), np.log1p(needed[:, 2:].sum(1))]
     whole += [
-        earlier.any(2).mean(1),
+        remembered / earlier.shape[1],
         *np.log1p(traces[:, :, :2].sum(2)).T[:2] / 2,
         *np.log1p(traces[:, :, 2:].sum(2)).T / 2,
     ]

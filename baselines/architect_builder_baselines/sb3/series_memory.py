@@ -1,4 +1,4 @@
-"""What the series policy remembers of its own observations and actions. A series hides its parts, so the past counts."""
+"""What the series policy remembers of its own observations and actions."""
 
 from __future__ import annotations
 

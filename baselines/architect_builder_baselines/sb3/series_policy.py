@@ -76,7 +76,10 @@ class SeriesNet(nn.Module):
 
 
 class SeriesPolicy(MaskableActorCriticPolicy):
-    """For `MaskablePPO` on `env = WithMemory(make_vec_env(game="series"))`. Give it `policy_kwargs={"layout": env.layout}`."""
+    """For `MaskablePPO` on `env = WithMemory(make_vec_env(game="series"))`.
+
+    Give it `policy_kwargs={"layout": env.layout}`.
+    """
 
     def __init__(self, *args: Any, layout: SeriesLayout, hidden: int = 32, **kwargs: Any) -> None:
         self.layout, self.hidden = layout, hidden

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from architect_builder import Agent, InputError, Library, Method, Run, ScriptedArchitect, Task
 from architect_builder.errors import check_int, check_number
-from architect_builder.game import ARCHITECT, PAPER, ROLES, SERIES, Role
+from architect_builder.game import ARCHITECT, PAPER, ROLES, SERIES, Role, Rules
 from architect_builder.runs import Setup
 
 
@@ -33,6 +33,10 @@ class SB3Settings(Method):
     """Copies of the environment."""
     learning_rate: float | None = None
     """By default 0.003 for the spatial policy, and SB3's own for the stock one."""
+    anneal: bool = False
+    """Whether the learning rate falls evenly to 0."""
+    instruction_cost: float = Rules.instruction_cost
+    """What each instruction takes from the reward in training."""
     gamma: float = 0.8
     """The discount."""
     reports: int = 12
@@ -44,6 +48,7 @@ class SB3Settings(Method):
         super().__post_init__()
         for name in ("steps", "envs", "reports"):
             check_int(name, getattr(self, name), 1)
+        Rules(instruction_cost=self.instruction_cost)
         check_number("gamma", self.gamma, 0, 1)
         check_number("learning_rate", self.learning_rate or 0, 0, 1e30)
         if self.role == "both" and not isinstance(self, MaskablePPOSettings):
@@ -83,8 +88,6 @@ class PPOSettings(SB3Settings):
     """Samples in each minibatch."""
     n_epochs: int = 3
     """Passes over each rollout."""
-    gae_lambda: float = 0.95
-    """How far an advantage looks ahead, where 1 is to the episode's end."""
     ent_coef: float = 0.003
     """The weight of the entropy bonus."""
 
@@ -92,10 +95,9 @@ class PPOSettings(SB3Settings):
         super().__post_init__()
         for name, low in (("n_steps", 2), ("batch_size", 2), ("n_epochs", 1)):
             check_int(name, getattr(self, name), low)
-        check_number("gae_lambda", self.gae_lambda, 0, 1)
 
     def arguments(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("n_steps", "batch_size", "n_epochs", "gae_lambda", "ent_coef")}
+        return {name: getattr(self, name) for name in ("n_steps", "batch_size", "n_epochs", "ent_coef")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +105,16 @@ class MaskablePPOSettings(PPOSettings):
     algorithm = "MaskablePPO"
     games: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         PAPER: {},
-        SERIES: {"steps": 2_000_000, "envs": 128, "gamma": 0.95, "n_steps": 32, "batch_size": 512, "n_epochs": 1},
+        SERIES: {
+            "steps": 2_000_000,
+            "envs": 64,
+            "batch_size": 512,
+            "n_epochs": 1,
+            "gamma": 0.98,
+            "ent_coef": 0.01,
+            "anneal": True,
+            "instruction_cost": 0.2,
+        },
     }
 
     clone_epochs: int = 0

@@ -14,6 +14,7 @@ import stable_baselines3
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.policies import BasePolicy
+from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 
 from architect_builder import Library, Run, ScriptedArchitect, Training
@@ -56,11 +57,12 @@ def _needs(method: SB3Settings) -> dict[str, Any]:
 
 
 def _env(method: SB3Settings, run: Run, saved: Library | None) -> VecEnv:
+    options = run.env_options(instruction_cost=method.instruction_cost)
     if run.setup.game == SERIES:
-        env = make_vec_env(method.envs, **run.env_options())
+        env = make_vec_env(method.envs, **options)
         return env if method.policy == "mlp" else WithMemory(env)
     library = (saved or "primitives") if method.library == "learned" else method.library
-    options = run.env_options(library=library)
+    options["library"] = library
     if library == "growing":  # with both seats, each copy counts its own solved episodes
         every = max(1, GROW_EVERY // method.envs) if method.role == "both" else GROW_EVERY
         options |= {"grow_from": len(saved) if saved else 2, "grow_every": every}
@@ -149,6 +151,8 @@ def train(method: SB3Settings, run: Training) -> None:
             device=method.device,
             **arguments,
         )
+        if method.anneal:
+            model.lr_schedule = LinearSchedule(model.lr_schedule(1), 0, 1)
         samples = run.totals["samples_trained"]
         if saved:
             _load_weights(model.policy, saved)
