@@ -7,13 +7,18 @@ from pathlib import Path
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 
+import gymnasium as gym
 import pygame
 from PIL import Image
 
 import architect_builder
-from architect_builder.evaluation.film import save_gif
+from architect_builder import Namer, ScriptedBuilder
+from architect_builder.evaluation import Match
+from architect_builder.evaluation.film import save_gif, write_gif
 from architect_builder.experiments.pictures import draw_shapes
 from architect_builder.play.game import GameWindow
+from architect_builder.play.series_game import SeriesWindow
+from architect_builder.play.series_sitting import SeriesSitting
 from architect_builder.play.sitting import Sitting
 
 IMAGES = Path(__file__).with_name("images")
@@ -59,8 +64,31 @@ def film_play() -> None:
     save_gif(IMAGES / "play.gif", frames[:-1], times[:-1])
 
 
+def walk_through_a_series() -> None:
+    """The steps of series.md, the namer's whole series, and a person's window at a naming."""
+    env = gym.make("ArchitectBuilderSeries-v0", render_mode="rgb_array")
+    env.reset(options={"series": 7})
+    Image.fromarray(env.render()).save(IMAGES / "series-1.png")
+    for number, actions in enumerate(([81 + 15, 81 + 23], [8 * 81, 2 * 81 + 2]), 2):
+        for action in actions:
+            env.step(action)
+        Image.fromarray(env.render()).save(IMAGES / f"series-{number}.png")
+    played = Match(architect_builder.env(game="series"), Namer(), ScriptedBuilder()).play(series=7)
+    write_gif(IMAGES / "series.gif", [[("namer", played)]], most=50)
+    window = SeriesWindow(sitting := SeriesSitting(0))
+    rival = Match(architect_builder.env(game="series", split="test"), Namer(), ScriptedBuilder()).play(series=0)
+    for r in rival.rounds:
+        if r.naming and sitting.episode.costs:
+            window.last, window.slot = r.naming.last, r.word
+            break
+        sitting.name(*r.naming) if r.naming else sitting.place(*r.message)
+    window.frame()
+    pygame.image.save(pygame.transform.smoothscale_by(window.canvas.screen, 0.7), IMAGES / "series-window.png")
+
+
 IMAGES.mkdir(exist_ok=True)
 film_play()
+walk_through_a_series()
 draw_shapes(IMAGES / "letters.png", architect_builder.load_task())
 with tempfile.TemporaryDirectory() as out:
     architect_builder.train("pace-plus", out)

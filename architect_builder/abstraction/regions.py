@@ -41,19 +41,10 @@ class Region:
         self._stamps: dict[int, list[int]] = {}
         self._covers: dict[frozenset[int], Cover | None] = {}
         self._parts: dict[int, Region] = {cells: self}
-        if tiling is None:
-            tiling = tuple(placements(board, block.blocks).within(cells, cells) for block in (HORIZONTAL, VERTICAL))  # type: ignore[assignment]
-        across, up = tiling or (0, 0)
+        across, up = tiling or (
+            placements(board, block.blocks).within(cells, cells) for block in (HORIZONTAL, VERTICAL)
+        )
         self._blocks = [3 << at for at in cells_of(across)] + [(1 | 1 << board.width) << at for at in cells_of(up)]
-
-    @classmethod
-    def of(cls, board: Board, cells: int) -> Region:
-        if not board.support and cells.bit_count() <= MOST_EXACT:
-            return cls(board, cells, None)
-        anchors = [0, 0]
-        for x, y, vertical in tiling_of(board, cells, cells).blocks or ():
-            anchors[vertical] |= 1 << board.cell(x, y)
-        return cls(board, cells, (anchors[0], anchors[1]))
 
     def part(self, cells: int) -> Region:
         """The region of those of its cells."""
@@ -112,4 +103,16 @@ class Region:
         return covers.get(0)
 
 
-region_of = lru_cache(maxsize=1024)(Region.of)
+class Regions(dict[int, Region]):
+    """The region of any cells on one board. Each remembers its covers, so keep these for one series only."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+
+    def __missing__(self, cells: int) -> Region:
+        board, tiling = self.board, None
+        if board.support or cells.bit_count() > MOST_EXACT:
+            blocks = tiling_of(board, cells, cells).blocks or ()
+            across, up = (sum(1 << board.cell(x, y) for x, y, way in blocks if way == up) for up in (False, True))
+            tiling = across, up
+        return self.setdefault(cells, Region(board, cells, tiling))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from architect_builder.abstraction.cuttings import SIZE_POWER, crops
 from architect_builder.abstraction.parts import Parts
-from architect_builder.abstraction.regions import Region, region_of
+from architect_builder.abstraction.regions import Region
 from architect_builder.agents.series import Seen, SeriesArchitect
 from architect_builder.game import Scene
 from architect_builder.game.naming import LONGEST
@@ -151,14 +151,14 @@ class Namer(Planner):
         for part, chance in self._parts.chances().items():
             if chance > 0.05:
                 expected[part] = expected.get(part, 0) + chance**DOUBT * new * (1 - unread) * PARTS_A_SHAPE / PARTS
-        samples = [region_of(board, shape) for shape in self._unread[-MOST_REMEMBERED:]]
+        samples = [self.regions[shape] for shape in self._unread[-MOST_REMEMBERED:]]
         promise = {
             piece: (self._crops[piece] - 1) * piece.bit_count() ** SIZE_POWER for pieces in cut for piece in pieces
         }
         common = [piece for piece, value in Counter(promise).most_common(CROPS) if value > 0]
         before = self.forecast.candidates[-CROPS:] if common else []
         return Forecast(
-            {region_of(board, cells): times for cells, times in expected.items()},
+            {self.regions[cells]: times for cells, times in expected.items()},
             samples,
             new * unread / max(1, len(samples)),
             list(dict.fromkeys([*expected, *before, *common])),
@@ -167,7 +167,7 @@ class Namer(Planner):
     def _cuts(self, shape: int) -> list[int]:
         if shape.bit_count() <= 18 and not self._unread:
             return []
-        region = region_of(self.board, shape)
+        region = self.regions[shape]
         return [
             cells for cells in crops(self.board, shape) if cells.bit_count() > 2 and region.keeps_blocks_whole(cells)
         ]

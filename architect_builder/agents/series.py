@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from architect_builder.abstraction.regions import Region, outline_of, region_of, shapes_in
+from architect_builder.abstraction.regions import Region, Regions, outline_of, shapes_in
 from architect_builder.errors import InputError
 from architect_builder.game import SERIES, Board, Moves, Naming, Scene, SeriesLayout, pack
 from architect_builder.game.board import lowest_of
@@ -47,6 +47,7 @@ class SeriesArchitect:
         """It takes only the board and the capacity from `moves`."""
         if self._layout is None or (self._layout.board, self._layout.capacity) != (moves.board, moves.capacity):
             self._layout = SeriesLayout(moves.board, moves.capacity)
+            self.regions: Regions = Regions(moves.board)
 
     @property
     def layout(self) -> SeriesLayout:
@@ -63,6 +64,8 @@ class SeriesArchitect:
     def reset(self, scene: Scene | None) -> None:
         """A series begins, and all else is forgotten."""
         self._scene: tuple[int, int] | None = None  # its goal, and the scenes left
+        if self._layout:
+            self.regions.clear()
 
     def act(self, observation: Any, mask: Any) -> int | None:
         layout = self.layout
@@ -72,7 +75,7 @@ class SeriesArchitect:
         if self._scene != (goal, scenes):
             self._scene = goal, scenes
             self.begin_scene([self.board.drawn(shape) for shape in shapes], scenes)
-        missing = [region_of(self.board, shape).part(~built) for shape in shapes if shape & ~built]
+        missing = [self.regions[shape].part(~built) for shape in shapes if shape & ~built]
         if built & ~goal or any(region.cover(()) is None for region in missing):
             return None
         return self.choose(Seen(goal, built, missing, tuple(entries[2:]), recent, scenes, pack(mask)))

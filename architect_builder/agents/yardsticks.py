@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
-from architect_builder.abstraction.regions import Region, region_of, shapes_in
+from architect_builder.abstraction.regions import Region, Regions, shapes_in
 from architect_builder.agents.namer import Forecast, Namer, Planner
 from architect_builder.agents.series import SeriesArchitect
 from architect_builder.errors import InputError
@@ -19,22 +19,24 @@ PATIENCES, MARGINS = (0.6, 0.85, 1.0), (-0.5, 1.5)  # the ways to play a scene
 class PartNamer(Planner):
     """Is told the hidden parts, and names each one when it first lies in a goal."""
 
+    _parts: tuple[int, ...] = ()
+
     def peek(self, series: Series) -> None:
         if not series.parts:
             raise InputError("this task has no hidden parts to be told")
         self._parts = series.parts
 
     def foresee(self, shapes: list[int], scenes: int) -> Forecast:
-        return Forecast({region_of(self.board, part): USES for part in self._parts}, [], 0, list(self._parts))
+        return Forecast({self.regions[part]: USES for part in self._parts}, [], 0, list(self._parts))
 
 
 class _Informed(Planner):
     """Plays one scene under a forecast that it is given."""
 
-    def __init__(self, moves: Moves, forecast: Forecast, margin: float) -> None:
+    def __init__(self, moves: Moves, regions: Regions, forecast: Forecast, margin: float) -> None:
         super().__init__()
         self.sit(moves)
-        self._given, self.margin = forecast, margin
+        self.regions, self._given, self.margin = regions, forecast, margin
 
     def foresee(self, shapes: list[int], scenes: int) -> Forecast:
         return self._given
@@ -56,6 +58,8 @@ class Foresight(SeriesArchitect):
     What it finds is a cost that can be reached, not the least that is possible. It counts on a literal builder.
     """
 
+    _plan: list[int | None] | None = None
+
     def sit(self, moves: Moves) -> None:
         super().sit(moves)
         self._moves = moves
@@ -64,13 +68,14 @@ class Foresight(SeriesArchitect):
         """Each scene counts for `patience` times as much as the one before."""
         expected: dict[Region, float] = {}
         for wait, shapes in enumerate(later[:MOST_AHEAD]):
-            for region in (region_of(self.board, shape) for shape in shapes):
+            for region in (self.regions[shape] for shape in shapes):
                 expected[region] = expected.get(region, 0) + patience**wait
         return Forecast(expected, [], 0, list(dict.fromkeys([*candidates, *(region.cells for region in expected)])))
 
     def peek(self, series: Series) -> None:
         board, moves, namer = self.board, self._moves, Namer()
         namer.sit(moves)
+        namer.regions = self.regions
         scenes = [[board.drawn(shape) for shape in shapes_in(board, goal)] for goal in series.goals]
         beam = [(SeriesState.start(Game(Rules(), moves, moves), series), list[int | None]())]
         for done, shapes in enumerate(scenes, 1):
@@ -79,7 +84,7 @@ class Foresight(SeriesArchitect):
             forecasts = [self._forecast(scenes[done:], patience, candidates) for patience in PATIENCES]
             reached: dict[frozenset[int], tuple[float, SeriesState, list[int | None]]] = {}
             for (state, before), forecast, margin in itertools.product(beam, forecasts, MARGINS):
-                after, played = _Informed(moves, forecast, margin).scene_from(state)
+                after, played = _Informed(moves, self.regions, forecast, margin).scene_from(state)
                 entries = frozenset(entry.drawn for entry in after.game.architect.placements[2:])
                 ahead = sum(times * region.length(entries) for region, times in forecasts[0].expected.items())
                 if entries not in reached or after.tally.cost + ahead < reached[entries][0]:

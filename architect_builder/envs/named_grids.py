@@ -16,11 +16,13 @@ from architect_builder.game.naming import LONGEST
 from architect_builder.game.placements import Laid, Placements, joined
 
 Rows = NDArray[np.intp]
+FIELDS = "bits", "inside", "mirrored", "drawn", "posts", "beams"  # of `Placements`, which are kept as arrays
+BITS, INSIDE, MIRRORED, DRAWN, POSTS, BEAMS = range(len(FIELDS))
 
 
 def moved(grids: Array, by: Array) -> Array:
     """`grids << by`, for bitboards whose first axis is of 64-bit words. Bits past the last word are lost."""
-    result, by = grids << (by := by.astype(np.uint64)), by
+    result = grids << (by := by.astype(np.uint64))
     for words in range(1, len(grids)):  # NumPy's shifts by 64 or more give 0, and so do those that have wrapped round
         result[words:] |= grids[:-words] << by - 64 * words | grids[:-words] >> 64 * words - by
     return result
@@ -28,7 +30,7 @@ def moved(grids: Array, by: Array) -> Array:
 
 def lowered(grids: Array, by: Array) -> Array:
     """`grids >> by`, likewise."""
-    result, by = grids >> (by := by.astype(np.uint64)), by
+    result = grids >> (by := by.astype(np.uint64))
     for words in range(1, len(grids)):
         result[:-words] |= grids[words:] >> by - 64 * words | grids[words:] << 64 * words - by
     return result
@@ -61,10 +63,10 @@ class NamedGrids:
 
     def __init__(self, count: int, board: Board, capacity: int, rules: Rules) -> None:
         self.board, self.capacity, self.rules, self.worlds = board, capacity, rules, dict.fromkeys(ROLES, self)
-        self._fields = ("bits", "inside", "mirrored", "drawn", "posts", "beams")[: 6 if board.support else 4]
+        self._fields = FIELDS if board.support else FIELDS[:POSTS]
         self._table = np.zeros((len(self._fields), -(-board.cells // 64), capacity, count), np.uint64)
         self._entries = np.empty((count, capacity), object)
-        self._blocked = np.zeros_like(self._table[0])
+        self._blocked = np.zeros_like(self._table[BITS])
         self._legal = self._blocked.copy()
         self.stamps = np.zeros((len(self._legal), LONGEST, count), np.uint64)
         self._anchors, self._recent = np.zeros((LONGEST, count), np.intp), np.empty((LONGEST, count), object)
@@ -74,7 +76,7 @@ class NamedGrids:
 
     @property
     def drawn(self) -> Array:
-        return self._table[3]
+        return self._table[DRAWN]
 
     def _tabled(self, entries: Sequence[Placements]) -> Array:
         """Shape (fields, words, entries)."""
@@ -123,19 +125,19 @@ class NamedGrids:
         self._blocked[..., rows] = 0
 
     def redrawn(self, built: Array) -> None:
-        rows, blocked = self._blocked_by(built, self._table[2])
+        rows, blocked = self._blocked_by(built, self._table[MIRRORED])
         self._blocked[:] = 0
         self._blocked[..., rows] = blocked
 
     def settle(self, built: Array) -> None:
         """Work out the legal placements, after any change to the grids or the libraries."""
-        self._legal = legal = self._table[1] & ~self._blocked
+        self._legal = legal = self._table[INSIDE] & ~self._blocked
         if self.board.support:
             width, words = self.board.width, len(built)
             ground = moved(built, np.array([width]))
             ground[0] |= (1 << width) - 1
             either = ground | lowered(ground, np.array([1]))
-            for props, holds in ((self._table[4], ground), (self._table[5], either)):
+            for props, holds in ((self._table[POSTS], ground), (self._table[BEAMS], either)):
                 owners, at, starts = _cells_in(props.reshape(words, -1))
                 if len(starts):
                     held = np.bitwise_and.reduceat(lowered(holds.take(owners % len(self._rows), 1), at), starts, 1)
@@ -147,10 +149,10 @@ class NamedGrids:
     def lay(self, built: Array, slot: Array, cell: Array, wanted: Array) -> Array:
         placed = self.fits(built, slot, cell) & wanted
         slot = slot * placed
-        stamps = moved(self._table[0][:, slot, self._rows], cell) * placed
+        stamps = moved(self._table[BITS][:, slot, self._rows], cell) * placed
         anywhere = stamps.copy()
         anywhere[0] |= ~placed  # so that every grid has a cell, and the result needs no scattering
-        self._blocked |= self._blocked_by(anywhere, self._table[2])[1] * placed
+        self._blocked |= self._blocked_by(anywhere, self._table[MIRRORED])[1] * placed
         first = placed > built.any(0)  # of its scene
         self._latest = latest = (self._latest + placed) % LONGEST
         ring = latest[placed], self._rows[placed]
@@ -162,9 +164,6 @@ class NamedGrids:
         self.laid = np.minimum(self.laid * ~first + placed, LONGEST)
         return built | stamps
 
-    def redraw(self, built: Array, grid: Array, wanted: Array) -> Array:
-        raise NotImplementedError("a builder of the series game answers with a placement")
-
     def repeated(self) -> Array:
         """The set of lengths whose placements would be an entry again."""
         cells, anchors = self.stamps.copy(), self._anchors.copy()
@@ -173,10 +172,11 @@ class NamedGrids:
             np.minimum(anchors[age], anchors[age - 1], out=anchors[age])
         bits = lowered(cells[:, 1:], anchors[1:])
         bits[0] *= np.arange(1, LONGEST)[:, None] < self.laid
-        alike = (bits[0, :, None] == self._table[0, 0, 2:] | 1) if self.capacity > 2 else np.zeros((0, 1, 1), bool)
-        lengths, slots, rows = np.unravel_index(np.flatnonzero(alike), alike.shape)
-        same = (bits[:, lengths, rows] == self._table[0][:, slots + 2, rows]).all(0)
-        same &= _has(self._table[1], slots + 2, rows, anchors[lengths + 1, rows])
+        first_words = self._table[BITS, 0, 2:] | 1  # so that an empty slot is like no length, not even a missing one
+        pairs, rows = np.divmod((bits[0, :, None] == first_words).ravel().nonzero()[0], len(self._rows))
+        lengths, slots = np.divmod(pairs, max(1, self.capacity - 2))
+        same = (bits[:, lengths, rows] == self._table[BITS][:, slots + 2, rows]).all(0)
+        same &= _has(self._table[INSIDE], slots + 2, rows, anchors[lengths + 1, rows])
         return np.bincount(rows[same], 1 << lengths[same], len(self._rows)).astype(np.intp)
 
     def name(self, rows: Rows, naming: Naming, built: Array) -> None:
@@ -185,7 +185,7 @@ class NamedGrids:
         self._table[:, :, naming.slot, rows] = table = self._tabled(entries)
         self._entries[rows, naming.slot] = entries
         self.size[rows] = np.maximum(self.size[rows], naming.slot + 1)
-        begun, blocked = self._blocked_by(built[:, rows], table[2])
+        begun, blocked = self._blocked_by(built[:, rows], table[MIRRORED])
         self._blocked[:, naming.slot, rows] = 0
         self._blocked[:, naming.slot[begun], rows[begun]] = blocked
         for row in rows.tolist() if self._games else ():

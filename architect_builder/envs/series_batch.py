@@ -82,8 +82,9 @@ class SeriesBatch(Batch):
         if state.naming:
             sent = self.board.codec.decode(state.naming.encode(self.layout.placements))
             self.message.word[rows], self.message.pointer[rows] = sent
-        for sums, value in zip((*self.tally, self.namings, self.named), (*state.tally, *state[3::3]), strict=True):
+        for sums, value in zip(self.tally, state.tally, strict=True):
             sums[rows] = value
+        self.namings[rows], self.named[rows] = state.namings, state.named
         self.grids.remember(rows, state.recent)
 
     def state(self, row: int, scene: Any, turn: Role) -> Any:
@@ -119,8 +120,7 @@ class SeriesBatch(Batch):
         super().speak(message, speaking, misheard)
 
     def build(self, slots: Array, cells: Array) -> Array:
-        if self._open is None:
-            self._lengths()
+        self._lengths()
         return super().build(slots, cells)
 
     def play(self, message: Message, playing: Array) -> Array:

@@ -147,8 +147,8 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
         if self._turn is None or (mode is AutoresetMode.DISABLED and self._ended.any()):
             raise InputError(NOT_STARTED)
         actions, over = self._checked_actions(self.role, actions), batch.done | self._ended
-        stopped = np.flatnonzero(over > self._ended) if self._partners or self._asked else ()
-        played = batch.round[stopped] if len(stopped) else 0
+        stopped = (over > self._ended).nonzero()[0]
+        played = batch.round[stopped]
         rewards = self._be_answered(actions, ~over) if self.role == ARCHITECT else self._build(actions)
         self._libraries.count_solved(int(np.count_nonzero((batch.wrong == 0) > over)))
         if len(stopped):  # the episode was over at its reset, which could not report that

@@ -128,12 +128,13 @@ class Moves:
         if built == before:
             return legal
         if built & before != before:
-            before = effects = 0
-        if (added := self._effects_by_stamp.get(built ^ before)) is None:
-            added = self._effects(built ^ before)
+            effects = self.effects_of(built)
+        elif (added := self._effects_by_stamp.get(built ^ before)) is not None:
+            effects |= added
+        else:
+            effects |= (added := self._effects(built ^ before))
             if len(self._effects_by_stamp) < self._room:
                 self._effects_by_stamp[built ^ before] = added
-        effects |= added
         self._latest = built, effects, (legal := self._unaffected(effects))
         return legal
 

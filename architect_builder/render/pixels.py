@@ -110,7 +110,8 @@ def side_by_side(left: Image, right: Image, gap: int) -> Image:
 
 def draw_slots(moves: Moves, width: int) -> Image:
     """Every slot of a library, in rows that are `width` pixels wide. Each entry has the colour of its word."""
-    board, across = moves.board, min(moves.capacity, max(width // SLOT_WIDTH, math.isqrt(moves.capacity)))
+    board, rows = moves.board, -(-moves.capacity // max(width // SLOT_WIDTH, math.isqrt(moves.capacity)))
+    across = max(-(-moves.capacity // rows), min(4, width // SLOT_WIDTH))
     wide = width // across
     scale = max(2, (wide - 4) // board.width)
     high = scale * board.height + _gap(scale) + 6
