@@ -8,6 +8,7 @@ nav:
   - index.md
   - The game:
       - environment.md
+      - series.md
       - tasks.md
       - play.md
   - Agents:
