@@ -16,6 +16,7 @@ from architect_builder.game.generated import PART_BOX
 from architect_builder.game.placements import placements
 from architect_builder.game.stream import PARTS
 
+MOST_CELLS = 3 * 6  # in a join
 KEPT, NEGLIGIBLE = 150, 1e-5  # sets of parts
 THIRD_PART = 0.03  # how much less likely one join of three parts is than one of two
 SURPLUS = 0.01  # how much less likely each part past the fourth is
@@ -79,7 +80,7 @@ class Parts:
 
     def show(self, shape: int) -> bool:
         """Returns whether it could be such a join at all. If not, it is ignored."""
-        if shape.bit_count() > 18 or not (readings := _readings(self.board, shape)):
+        if shape.bit_count() > MOST_CELLS or not (readings := _readings(self.board, shape)):
             return False
         prior, sets = _prior(self.board)[1], Counter[int]()
         for known, chance in self._sets.items():

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from architect_builder.abstraction.cuttings import SIZE_POWER, crops
-from architect_builder.abstraction.parts import Parts
+from architect_builder.abstraction.parts import MOST_CELLS, Parts
 from architect_builder.abstraction.regions import Region
 from architect_builder.agents.series import Seen, SeriesArchitect
 from architect_builder.game import Scene
 from architect_builder.game.naming import LONGEST
-from architect_builder.game.stream import NOVELTY, PARTS
+from architect_builder.game.stream import CAPACITY, NOVELTY, PARTS
 
 PRIOR_SHAPES = 12  # the usual novelty counts as so many shapes seen
 PARTS_A_SHAPE = 2.45
-HORIZON = 8  # shapes that it counts on keeping an entry for
+HORIZON = 8  # shapes that it counts on keeping an entry for, and two more for each slot past the usual
 DOUBT = 2  # a part counts by its chance to this power, since waiting for more shapes costs little
 CROPS = 30  # candidates from shapes that are no join of a few small parts
 MOST_REMEMBERED = 100  # shapes
@@ -143,9 +143,9 @@ class Namer(Planner):
                 self._crops.update(pieces)
             seen[shape] += 1
         draws = seen.total()
-        ahead = min(HORIZON, (scenes - 1) * len(shapes))
+        ahead = min(HORIZON + 2 * max(0, self.layout.capacity - CAPACITY), (scenes - 1) * len(shapes))
         novelty = (len(seen) - 1 + PRIOR_SHAPES * NOVELTY) / (draws - 1 + PRIOR_SHAPES)
-        again = (1 + ahead / draws) ** (1 - novelty) - 1  # for each draw so far, as in Simon's (1955) model
+        again = (1 + ahead / draws) ** (1 - novelty) - 1  # repeats to come, for each draw so far
         new, unread = ahead - again * draws, len(self._unread) / len(seen)
         expected = {shape: again * times for shape, times in seen.most_common(MOST_REMEMBERED)}
         for part, chance in self._parts.chances().items():
@@ -165,7 +165,7 @@ class Namer(Planner):
         )
 
     def _cuts(self, shape: int) -> list[int]:
-        if shape.bit_count() <= 18 and not self._unread:
+        if shape.bit_count() <= MOST_CELLS and not self._unread:
             return []
         region = self.regions[shape]
         return [

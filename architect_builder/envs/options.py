@@ -12,7 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 from architect_builder.errors import InputError, plain
 from architect_builder.files import PathLike
 from architect_builder.game import Library, Rules, Task
-from architect_builder.game.stream import CAPACITY, LENGTH, STREAM
+from architect_builder.game.stream import LENGTH, STREAM
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class SeriesOptions:
     shapes_per_scene: int | None = None
     task_seed: int = 0
     split: str | Sequence[str] = "train"
-    capacity: int = CAPACITY
+    capacity: int | None = None
     series_length: int = LENGTH
     novelty: float | None = None
     render_mode: str | None = None

@@ -23,7 +23,7 @@ from architect_builder.errors import InputError
 from architect_builder.game import ARCHITECT, SERIES_ID, Game, GameState, Library, Role, SeriesLayout, SeriesState
 from architect_builder.game.limits import MAX_VECTOR_BYTES
 from architect_builder.game.rules import SERIES
-from architect_builder.game.stream import Source
+from architect_builder.game.stream import CAPACITY, Source
 
 STARTS_AFRESH = "a series starts with the two blocks, and its library grows only by naming"
 
@@ -45,7 +45,8 @@ class _Series(Base):
     def _set_up(self, o: Any) -> dict[str, Any]:
         self.source = Source(self.task, o.split, o.series_length, o.novelty)
         self.scenes = self.source.scenes
-        self._libraries = Libraries(self.task, self.rules, Options(library="primitives", capacity=o.capacity), False)
+        blocks = Options(library="primitives", capacity=CAPACITY if o.capacity is None else o.capacity)
+        self._libraries = Libraries(self.task, self.rules, blocks, False)
         self.layout = SeriesLayout(self.task.board, self._libraries.capacity)
         return {"novelty": self.source.novelty}
 
