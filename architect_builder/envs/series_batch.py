@@ -24,10 +24,12 @@ from architect_builder.game import (
     SeriesLayout,
     SeriesState,
 )
-from architect_builder.game.board import to_words
+from architect_builder.game.board import to_words, unpack
 from architect_builder.game.naming import LENGTHS, NAMINGS, Tally, may_name, open_lengths, open_slots
 from architect_builder.game.observation import MOST_SHOWN
 from architect_builder.game.round import NOTHING, open_to
+
+_UNPACKED = np.array([unpack(lengths, LENGTHS) for lengths in range(1 << LENGTHS)])
 
 
 class SeriesBatch(Batch):
@@ -169,7 +171,6 @@ class SeriesBatch(Batch):
         masks[:, : layout.placements], can = self.grids.placements(acts, self.message.pointer if pointed else None)
         lengths = lengths * (acts & (role != BUILDER))
         slots = np.arange(layout.capacity - 2) < open_slots(self.grids.size, layout.capacity)[:, None]
-        named = lengths.astype(np.uint8)[:, None, None] * slots[:, :, None]
-        masks[:, layout.placements :] = np.unpackbits(named, 2, LENGTHS, "little").reshape(self.count, -1)
+        masks[:, layout.placements :] = _UNPACKED.take(lengths[:, None] * slots, 0).reshape(self.count, -1)
         masks[:, layout.no_op] = ~(can | (lengths > 0) & (layout.capacity > 2))
         return masks

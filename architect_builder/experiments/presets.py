@@ -87,7 +87,7 @@ PRESETS = {
         2,
     ),
     "series": Preset([*_NAMERS, "told-parts", "foresight"], 1),
-    "series-ppo": Preset([f"maskable-ppo:game=series{more}" for more in ("", ",clone_epochs=6")], 2),
+    "series-ppo": Preset([f"maskable-ppo:game=series{more}" for more in ("", ",clone_epochs=6")], 3),
     "series-worlds": Preset(
         [
             *(f"{name}:task=towers" for name in _NAMERS),

@@ -49,14 +49,15 @@ class Moves:
             inside, mirrored = inside << cells | entry.inside, mirrored << cells | entry.mirrored
             drawn = drawn << cells | entry.drawn
         self.inside, self.drawn, self._mirrored = inside, drawn, mirrored
-        self.layers = max(len(entry.props) for entry in entries) if board.support else 0
-        self.grounded: list[int] = []
+        self.layers = max([len(entry.props) for entry in entries]) if board.support else 0
+        self.grounded = [inside] * self.layers
         self._props = self._columns = 0
-        for layer in range(self.layers):
-            rests = [entry.rests[layer] if layer < len(entry.props) else (entry.inside, 0) for entry in entries]
-            self.grounded.append(self._join([anchors for anchors, _ in rests]))
-            self._props |= self._join([props for _, props in rests]) << (1 + layer) * self.stride
-            self._columns |= self.column << (1 + layer) * self.stride
+        for slot, entry in enumerate(entries) if self.layers else ():
+            for layer, (grounded, props) in enumerate(entry.rests):
+                self.grounded[layer] ^= (entry.inside ^ grounded) << slot * cells
+                self._props |= props << (1 + layer) * self.stride + slot * cells
+        for _ in range(self.layers):
+            self._columns = (self._columns | self.column) << self.stride
         self._supports: dict[int, int] = {}
         self._effects_by_byte: dict[int, int] = {}
         self._effects_by_stamp: dict[int, int] = {}

@@ -101,9 +101,9 @@ class Placements:
 
 def joined(board: Board, parts: Sequence[Laid]) -> Placements:
     """The entry that `parts` make when they are laid in this order."""
-    cells = posts = beams = 0
+    cells, posts, beams, support = 0, 0, 0, board.support
     for part, cell in parts:
-        if board.support:
+        if support:
             held = cells << board.width
             posts, beams = posts | part.posts << cell & ~held, beams | part.beams << cell & ~(held | held >> 1)
         cells |= part.bits << cell

@@ -184,7 +184,7 @@ def primed_pair(task: Task, settings: Settings, seed: int = 0) -> tuple[PaceArch
     """A pair that has words for the two blocks and for nothing else, ready to learn in live play."""
     settings = replace(settings, steps=0, epochs=PRIMING_EPOCHS, final_epochs=0, scenes_per_epoch=PRIMING_SCENES)
     trainer = Trainer.new(task, settings, seed)
-    for _ in range(MOST_PRIMING_PHASES):
+    for _ in tracked(range(MOST_PRIMING_PHASES), "teaching the two blocks", MOST_PRIMING_PHASES):
         trainer.communicate(settings.epochs)
         if all((epoch.right == epoch.uses).all() for epoch in trainer.history[-PRIMED_EPOCHS:]):
             break
