@@ -32,6 +32,7 @@ oldest-tests: $(VENV)/.oldest
 
 bench: $(VENV)/.bench
 	$(BIN)/python tests/speed/environments.py
+	$(BIN)/python tests/speed/environments.py series
 	$(BIN)/python tests/speed/entry_points.py
 	$(BIN)/python tests/speed/training.py 2
 	$(BIN)/python tests/speed/namer.py

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import pettingzoo
 
 from architect_builder.abstraction import LibraryLearner, PlanningLearner, frontier, full_library, shortest_program
-from architect_builder.agents import Agent, Namer, ScriptedArchitect, ScriptedBuilder, SeatedAgent
+from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, SeatedAgent
 from architect_builder.envs.both_seats import BothSeatsVectorEnv
-from architect_builder.envs.series import SeriesAEC, SeriesBothSeats, SeriesParallel
 from architect_builder.envs.two_seats import ArchitectBuilderAEC, ArchitectBuilderParallel
 from architect_builder.errors import InputError
 from architect_builder.game import (
@@ -29,8 +27,10 @@ from architect_builder.game import (
     load_task,
 )
 from architect_builder.game.rules import SERIES, game_named
+from architect_builder.lazy import loader
 
 if TYPE_CHECKING:
+    from architect_builder.agents import Namer
     from architect_builder.evaluation import evaluate, read_transcript, record
     from architect_builder.experiments.training import train
     from architect_builder.runs import Method, Run, Training
@@ -43,33 +43,31 @@ __all__ = [
     "record", "shortest_program", "train", "vector_env",
 ]  # fmt: skip
 
-# Loaded on first use, so that making an environment stays quick.
-_LAZY = {
-    **dict.fromkeys(("evaluate", "read_transcript", "record"), "evaluation"),
-    **dict.fromkeys(("Method", "Run", "Training"), "runs"),
-    "train": "experiments.training",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+__getattr__ = loader(
+    __name__,
+    {
+        "agents": ["Namer"],
+        "evaluation": ["evaluate", "read_transcript", "record"],
+        "runs": ["Method", "Run", "Training"],
+        "experiments.training": ["train"],
+    },
+)
+_series = loader(__name__, {"envs.series": ["SeriesAEC", "SeriesParallel", "SeriesBothSeats"]})
 
 
 def env(*, game: str = ENV_ID, **options: Any) -> ArchitectBuilderAEC:
     """The two-seat game with this id, or "series" for short, as a PettingZoo AEC environment."""
-    return (SeriesAEC if game_named(game) == SERIES else ArchitectBuilderAEC)(**options)
+    return (_series("SeriesAEC") if game_named(game) == SERIES else ArchitectBuilderAEC)(**options)
 
 
 def parallel_env(*, game: str = ENV_ID, **options: Any) -> ArchitectBuilderParallel:
     """The same as a PettingZoo parallel environment."""
-    return (SeriesParallel if game_named(game) == SERIES else ArchitectBuilderParallel)(**options)
+    return (_series("SeriesParallel") if game_named(game) == SERIES else ArchitectBuilderParallel)(**options)
 
 
 def vector_env(num_envs: int, *, game: str = ENV_ID, **options: Any) -> BothSeatsVectorEnv:
     """Many copies of the same, in which each seat acts in batches."""
-    return (SeriesBothSeats if game_named(game) == SERIES else BothSeatsVectorEnv)(num_envs, **options)
+    return (_series("SeriesBothSeats") if game_named(game) == SERIES else BothSeatsVectorEnv)(num_envs, **options)
 
 
 def _register(name: str, single: str, vector: str, aec: str, parallel: str) -> None:

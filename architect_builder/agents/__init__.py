@@ -1,4 +1,6 @@
-"""The agent interface and the scripted partners."""
+"""The agent interface, the scripted partners, and the architects of the series game."""
+
+from typing import TYPE_CHECKING
 
 from architect_builder.agents.abilities import (
     Exchange,
@@ -13,11 +15,14 @@ from architect_builder.agents.abilities import (
     library_of,
 )
 from architect_builder.agents.interface import Agent, check_board, copy_of, intended_slot, keep_seated, seat_agent
-from architect_builder.agents.namer import Namer
 from architect_builder.agents.origin import Origin, agreed_options, origin_of
 from architect_builder.agents.scripted import ScriptedArchitect, ScriptedBuilder, SeatedAgent
-from architect_builder.agents.series import SeriesArchitect, ShapeNamer
-from architect_builder.agents.yardsticks import Foresight, PartNamer
+from architect_builder.lazy import loader
+
+if TYPE_CHECKING:
+    from architect_builder.agents.namer import Namer
+    from architect_builder.agents.series import SeriesArchitect, ShapeNamer
+    from architect_builder.agents.yardsticks import Foresight, PartNamer
 
 __all__ = [
     "Agent", "Exchange", "Explores", "Foresight", "HasIntent", "HasLibrary", "HasOptions", "HasWords", "Learns",
@@ -25,3 +30,8 @@ __all__ = [
     "ShapeNamer", "Sits", "agreed_options", "check_board", "copy_of", "intended_slot", "keep_seated", "library_of",
     "origin_of", "seat_agent",
 ]  # fmt: skip
+
+__getattr__ = loader(
+    __name__,
+    {"namer": ["Namer"], "series": ["SeriesArchitect", "ShapeNamer"], "yardsticks": ["Foresight", "PartNamer"]},
+)

@@ -2,8 +2,8 @@
 
 Every step makes fresh observations, and masks unless it says otherwise. Legal random actions are chosen between the
 steps, as an agent would choose them, but off the clock. Resets are counted. Each of 5 seeds times every path in turn,
-in one process, so the first seed also pays for whatever is worked out once. Any arguments are words that a path's
-name must hold.
+in one process, so the first seed also pays for whatever is worked out once. With the argument `series` it times
+that game, which as in real use has a process to itself.
 """
 
 import sys
@@ -166,7 +166,7 @@ PATHS = [
     ("import, make and reset", START, lambda seed: start_up(f"architect_builder:{ID}")),
 ]
 
-PATHS = [path for path in PATHS if all(word in path[0] for word in sys.argv[1:])]
+PATHS = [path for path in PATHS if path[0].startswith("Series") == (sys.argv[1:] == ["series"])]
 PEERS = {name: measure for name, measure in PEERS.items() if any(path[1] == name for path in PATHS)}
 theirs, ours = {name: [] for name in PEERS}, [[] for _ in PATHS]
 for seed in SEEDS:

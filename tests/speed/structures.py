@@ -43,11 +43,11 @@ def measure(name, folder):
     task = load_task(name)
     found["full_library, s"] = f"{seconds(full_library, task):.1f}"
     libraries = [Library(), full_library(task)]
-    for given in ("programs", "pictures"):
+    for options in ("--given programs", "--given pictures", "--capacity 128"):
         out = folder / f"{name}-{given}"
-        command = "train", "pace-plus", "--task", name, "--given", given, "--out", out
+        command = "train", "pace-plus", "--task", name, *options.split(), "--out", out
         _, spent, memory = common.child("-m", "architect_builder", *command)
-        found[f"train pace-plus --given {given}, whole process"] = f"{spent:.0f} s, {memory:,.0f} MB"
+        found[f"train pace-plus {options}, whole process"] = f"{spent:.0f} s, {memory:,.0f} MB"
         libraries.append(Run(out).library)
     cases = [(lib, scene.goal) for lib in libraries for split in ("train", "test") for scene in task.split(split)]
     for label, find in {

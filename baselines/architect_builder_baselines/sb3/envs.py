@@ -16,7 +16,7 @@ import architect_builder
 from architect_builder.errors import plain
 from architect_builder.game import ENV_ID, GAMES, game_named
 
-KEYS = ("instructions", "library_size", "is_success", "score", "scenes", "cost")
+KEYS, SERIES_KEYS = ("instructions", "library_size", "is_success", "score"), ("scenes", "cost")
 
 
 def make_vec_env(n_envs: int = 16, *, game: str = ENV_ID, **options: Any) -> VecEnv:
@@ -70,7 +70,11 @@ class NativeVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         dones = terminated | truncated
-        last = {key: np.where(dones, info.get("final_info", info)[key], info[key]) for key in KEYS if key in info}
+        last = {
+            key: np.where(dones, info.get("final_info", info)[key], info[key])
+            for key in KEYS + SERIES_KEYS
+            if key in info
+        }
         infos, rows = self._infos(last, truncated > terminated), np.flatnonzero(dones)
         for row, total, length in zip(
             rows.tolist(), self._returns[rows].tolist(), self._lengths[rows].tolist(), strict=True
@@ -81,10 +85,19 @@ class NativeVecEnv(VecEnv):
 
     @staticmethod
     def _infos(info: dict[str, Any], cut: NDArray[np.bool_]) -> list[dict[str, Any]]:
-        columns = {key: info[key].tolist() for key in KEYS if key in info} | {"TimeLimit.truncated": cut.tolist()}
-        infos: list[dict[str, Any]] = [{} for _ in cut]
-        for key, values in columns.items():
-            for one, value in zip(infos, values, strict=True):
+        columns = (info[key].tolist() for key in KEYS)
+        infos = [
+            {
+                "instructions": count,
+                "library_size": size,
+                "is_success": built,
+                "score": score,
+                "TimeLimit.truncated": limit,
+            }
+            for count, size, built, score, limit in zip(*columns, cut.tolist(), strict=True)
+        ]
+        for key in SERIES_KEYS:
+            for one, value in zip(infos, info[key].tolist(), strict=True) if key in info else ():
                 one[key] = value
         return infos
 
