@@ -110,7 +110,7 @@ def test_a_transcript_replays_exports_and_is_analysed(cli, tmp_path):
         strips = []
         for frame in (0, film.n_frames - 1):
             film.seek(frame)
-            strips.append(np.array(film.convert("RGB").crop((0, 240, film.width, 290))))
+            strips.append(np.array(film.convert("RGB").crop((0, 240, film.width, film.height - 34))))
     coloured = [(np.ptp(strip, axis=2) > 60).sum() for strip in strips]
     assert coloured[1] > 2 * coloured[0] > 0
     code, output, _ = cli("analyse", "series.jsonl", "--json", "--out", "seen")

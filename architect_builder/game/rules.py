@@ -64,7 +64,7 @@ def scene_cost(instructions: Any, solved: Any, goal_cells: Any) -> Any:
 
 def game_named(name: Any) -> str:
     """The short name of a game, from that or its id."""
-    check_choice("game", name, [*GAMES, *GAMES.values()])
+    check_choice("game", name, [*GAMES.values(), *GAMES])
     return next(short for short, full in GAMES.items() if name in (short, full))
 
 

@@ -44,11 +44,11 @@ def measure(name, folder):
     found["full_library, s"] = f"{seconds(full_library, task):.1f}"
     libraries = [Library(), full_library(task)]
     for options in ("--given programs", "--given pictures", "--capacity 128"):
-        out = folder / f"{name}-{given}"
+        out = folder / f"{name}-{options.split()[1]}"
         command = "train", "pace-plus", "--task", name, *options.split(), "--out", out
         _, spent, memory = common.child("-m", "architect_builder", *command)
         found[f"train pace-plus {options}, whole process"] = f"{spent:.0f} s, {memory:,.0f} MB"
-        libraries.append(Run(out).library)
+        libraries += [Run(out).library] * ("given" in options)
     cases = [(lib, scene.goal) for lib in libraries for split in ("train", "test") for scene in task.split(split)]
     for label, find in {
         "pace-plus's search": lambda library, goal: short_programs(task.board, library, [goal]),
