@@ -137,6 +137,12 @@ def test_the_stored_samples_open(root):
     assert (run.setup.novelty, stored.end.cost, stored.start) == (0.25, run.summary["cost"], again.episodes[0].start)
 
 
+def test_a_stored_series_policy_plays_as_it_did(root):
+    run = ab.Run(root / "tests/fixtures/series-ppo")
+    again = ab.evaluate(run.agent("architect"), run.agent("builder"), test_series=3)
+    assert again.cost == pytest.approx(np.mean(run.summary["cost_by_series"][:3]), abs=0.5)  # ties may fall otherwise
+
+
 def test_runs_and_benchmarks_of_the_game(cli, tmp_path):
     small = "--series-length", 5, "--test-series", 3
     assert cli("train", "namer", *small, "--novelty", 0.25, "--capacity", 6, "--out", "run")[0] == 0

@@ -9,7 +9,7 @@ from architect_builder.envs.partners import PartnerSeat
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.evaluation.episode import Episode
 from architect_builder.evaluation.recorder import Recorder, record
-from architect_builder.game import ARCHITECT, BUILDER, Role
+from architect_builder.game import ARCHITECT, BUILDER, Moves, Role
 
 
 class Match:
@@ -28,6 +28,7 @@ class Match:
     ) -> None:
         self.env, self.learn, self.share = env, learn, share
         self.agents: dict[Role, Agent] = {ARCHITECT: architect, BUILDER: builder}
+        self._sat: dict[Role, Moves] = {}
         self.recorder = env.next_watcher if isinstance(env.next_watcher, Recorder) else record(env, None)
 
     def begin(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -55,7 +56,7 @@ class Match:
         """Let the agent whose turn it is act."""
         env = self.env
         role = env.game_state.turn or ARCHITECT
-        self._sat[role] = keep_seated(self.agents[role], env.game_state.game.moves(role), self._sat[role])
+        self._sat[role] = keep_seated(self.agents[role], env.game_state.game.moves(role), self._sat.get(role))
         seen = env.observe(env.agent_selection)
         action = self.agents[role].act(seen["observation"], seen.get("action_mask"))
         if action is None and role == ARCHITECT:

@@ -79,9 +79,10 @@ class _Figures:
         sizes, area = self.sizes, np.maximum(1, self.width * self.height)
         return [sizes == 0, sizes == 4, sizes == 6, sizes == 8, sizes > 8, np.log1p(sizes) / 2, sizes / area]
 
-    def digests(self) -> Array:
-        """Equal for figures that look the same."""
-        return self._each(np.add, np.sin(self.offsets + 1.0))
+    def like(self, others: _Figures) -> Array:
+        """Which look the same as which `others`, by a digest. Shape (batch, count, the others' count)."""
+        ours, theirs = (one._each(np.add, np.sin(one.offsets + 1.0)).reshape(one.shape) for one in (self, others))
+        return ours[:, :, None] == theirs[:, None]
 
 
 def _neighbours(grids: Array) -> Array:
@@ -111,91 +112,109 @@ def _table(columns: list[Array], *shape: int) -> Array:
     return np.array(columns, np.float32).T.reshape(*shape, len(columns))
 
 
-def read(layout: SeriesLayout, observations: Array) -> Features:
-    """From observations with a `Memory` after them."""
-    planes, (traces, earlier) = layout.planes(observations[:, : layout.size]), recalled(layout, observations)
-    count, capacity, cells = len(observations), layout.capacity, layout.cells
-    goal, built, missing, recent = (planes[name] > 0 for name in ("goal", "built", "missing", "recent"))
-    wanted, begun = missing.reshape(count, cells), built.any((1, 2))
-    entries, lately = _Figures(planes["entries"] > 0), _Figures(recent)
-    laid = lately.sizes.reshape(count, -1)
+class _Batch:
+    """Observations with a `Memory` after them, and what several kinds of feature need of them."""
 
-    grids = wanted * np.uint8(MISSING) | goal.reshape(count, cells) * np.uint8(GOAL)
-    for age in range(earlier.shape[1]):
-        grids |= earlier[:, age] * np.uint8(EARLIER << age)
-    entries_fit, remembered = entries.fits(grids), earlier.any(2).sum(1)
+    def __init__(self, layout: SeriesLayout, observations: Array) -> None:
+        self.count, self.capacity, self.cells = len(observations), layout.capacity, layout.cells
+        self.planes = planes = layout.planes(observations[:, : layout.size])
+        self.traces, earlier = recalled(layout, observations)
+        self.goal, self.built, self.missing, self.recent, self.drawn = (
+            planes[name] > 0 for name in ("goal", "built", "missing", "recent", "entries")
+        )
+        self.begun, self.remembered, self.around = self.built.any((1, 2)), earlier.any(2), _neighbours(self.missing)
+        self.entries, self.lately = _Figures(self.drawn), _Figures(self.recent)
+        self.laid = self.lately.sizes.reshape(self.count, -1)
+        self.filled = (self.entries.sizes.reshape(self.count, -1) > 0).sum(1)
+        self.grids = (self.missing * np.uint8(MISSING) | self.goal * np.uint8(GOAL)).reshape(self.count, -1)
+        for age in range(earlier.shape[1]):
+            self.grids |= earlier[:, age] * np.uint8(EARLIER << age)
+        self.fits = self.entries.fits(self.grids)
 
-    def recurrence(fits: Array) -> list[Array]:
+    def recurrence(self, fits: Array) -> list[Array]:
         """In what share of the earlier goals each figure fits, and whether it does in any."""
-        found = np.bitwise_count(np.bitwise_or.reduce(fits, 1) // EARLIER).reshape(count, -1)
-        return [(found / np.maximum(1, remembered)[:, None]).ravel(), found.ravel() > 0]
+        found = np.bitwise_count(np.bitwise_or.reduce(fits, 1) // EARLIER).reshape(self.count, -1)
+        return [(found / np.maximum(1, self.remembered.sum(1))[:, None]).ravel(), found.ravel() > 0]
 
-    figure, shift = np.divmod(np.flatnonzero(entries_fit & MISSING > 0), cells)
-    rows, slot = np.divmod(figure, capacity)
-    sizes = entries.sizes[figure]
-    of = np.repeat(np.arange(len(figure)), sizes)
-    first = np.cumsum(sizes) - sizes
-    covered = (rows * cells + shift)[of] + entries.offsets[np.arange(len(of)) + (entries.starts[figure] - first)[of]]
-    odds = _beliefs(of, covered, len(figure))
-    chance = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-    pieces = ndimage.label(missing, _WITHIN_A_GRID)[0].ravel()
-    piece = pieces[covered[first]]
-    left = np.maximum(np.bincount(pieces)[piece] - sizes, 0)
-    around, beside = _neighbours(missing), _neighbours(recent[:, :2] & begun[:, None, None, None])
+    def placements(self) -> tuple[Array, Array, Array, list[Array]]:
+        """For each that lies on missing cells: its entry's figure, its anchor, its chance, and its features."""
+        entries, cells = self.entries, self.cells
+        figure, shift = np.divmod(np.flatnonzero(self.fits & MISSING > 0), cells)
+        (rows, slot), sizes = np.divmod(figure, self.capacity), entries.sizes[figure]
+        of, first = np.repeat(np.arange(len(figure)), sizes), np.cumsum(sizes) - sizes
+        offsets = entries.offsets[np.arange(len(of)) + (entries.starts[figure] - first)[of]]
+        covered = (rows * cells + shift)[of] + offsets
+        odds = _beliefs(of, covered, len(figure))
+        chance = 1 / (1 + np.exp(-odds.clip(-30, 30)))
+        pieces = ndimage.label(self.missing, _WITHIN_A_GRID)[0].ravel()
+        piece = pieces[covered[first]]
+        left = np.maximum(np.bincount(pieces)[piece] - sizes, 0)
 
-    def over_cells(values: Array) -> Array:
-        return np.bincount(of, values.ravel()[covered], len(figure))
+        def over_cells(values: Array) -> Array:
+            return np.bincount(of, values.ravel()[covered], len(figure))
 
-    def over_piece(values: Array) -> Array:
-        return np.bincount(piece, values)[piece]
+        def over_piece(values: Array) -> Array:
+            return np.bincount(piece, values)[piece]
 
-    rim = over_cells(around) - entries.total(_neighbours(planes["entries"] > 0))[figure]
-    latest, before = over_cells(beside[::2]), over_cells(beside[1::2])
-    in_blocks = over_piece(chance * (slot < 2))
-    placements = [odds.clip(-8, 8) / 4, chance, slot < 2, np.log(sizes) / 2, rim / 4, rim == 0, left == 2, left == 4]
-    placements += [np.log1p(left) / 2, latest / 2, latest > 0, before > 0, over_piece(latest) > 0]
-    placements += [np.log1p(in_blocks), np.log1p(over_piece(chance)), chance * (slot > 1)]
+        rim = over_cells(self.around) - entries.total(_neighbours(self.drawn))[figure]
+        beside = _neighbours(self.recent[:, :2] & self.begun[:, None, None, None])
+        latest, before = over_cells(beside[::2]), over_cells(beside[1::2])
+        own = [odds.clip(-8, 8) / 4, chance, slot < 2, np.log(sizes) / 2]
+        leaves = [rim / 4, rim == 0, left == 2, left == 4, np.log1p(left) / 2]
+        follows = [latest / 2, latest > 0, before > 0, over_piece(latest) > 0]
+        expected = [np.log1p(over_piece(chance * (slot < 2))), np.log1p(over_piece(chance)), chance * (slot > 1)]
+        return figure, covered[first] % cells, chance, own + leaves + follows + expected
 
-    together = recent.copy()
-    for age in range(1, together.shape[1]):
-        together[:, age] |= together[:, age - 1]
-    together = together[:, 1:] & (laid[:, 1:] > 0)[:, :, None, None]
-    joins, lengths = _Figures(together), np.tile(np.arange(2, 1 + laid.shape[1]), count)
-    joins_fit = joins.fits(grids)
-    labels = ndimage.label(together.reshape(-1, *goal.shape[1:]), _WITHIN_A_GRID)[0].reshape(-1, cells)
-    own = labels[joins.owner, joins.cells]
-    apart = np.bincount(joins.owner, own != own[joins.starts[joins.owner]], len(joins.sizes)) > 0
-    inner, here = joins.total(_neighbours(together)), np.repeat(begun, joins.shape[1])
-    touching = (joins.total(_neighbours(goal)) - inner) * here
-    unions = [*joins.describe(), lengths == 2, lengths == 3, lengths / 4, apart, inner / np.maximum(1, joins.sizes) / 2]
-    unions += [np.cumsum(laid == 2, 1)[:, 1:].ravel() / lengths, touching / 4, here & (touching == 0)]
-    unions += [joins.total(around) * here > 0, np.log1p((joins_fit & MISSING).sum(1)), *recurrence(joins_fit)]
+    def unions(self) -> tuple[Array, list[Array]]:
+        """For the last 2 to 8 placements together: whether they could be a new entry, and their features."""
+        laid, together = self.laid, self.recent.copy()
+        for age in range(1, together.shape[1]):
+            together[:, age] |= together[:, age - 1]
+        together = together[:, 1:] & (laid[:, 1:] > 0)[:, :, None, None]
+        joins, lengths = _Figures(together), np.tile(np.arange(2, 1 + laid.shape[1]), self.count)
+        labels = ndimage.label(together.reshape(-1, *together.shape[2:]), _WITHIN_A_GRID)[0].reshape(-1, self.cells)
+        own = labels[joins.owner, joins.cells]
+        apart = np.bincount(joins.owner, own != own[joins.starts[joins.owner]], len(joins.sizes)) > 0
+        inner, here = joins.total(_neighbours(together)), np.repeat(self.begun, joins.shape[1])
+        touching, fits = (joins.total(_neighbours(self.goal)) - inner) * here, joins.fits(self.grids)
+        form = [*joins.describe(), lengths == 2, lengths == 3, lengths / 4, apart]
+        form += [inner / np.maximum(1, joins.sizes) / 2, np.cumsum(laid == 2, 1)[:, 1:].ravel() / lengths]
+        place = [touching / 4, here & (touching == 0), joins.total(self.around) * here > 0]
+        elsewhere = [np.log1p((fits & MISSING).sum(1)), *self.recurrence(fits)]
+        return (laid[:, 1:] > 0) & ~joins.like(self.entries).any(2), form + place + elsewhere
 
-    needed = np.bincount(figure, chance, count * capacity)
-    same = entries.digests().reshape(count, -1, 1) == lately.digests().reshape(count, 1, -1)
-    uses = (same & (laid[:, None] > 0)).sum(2).ravel()
-    places = (entries_fit & GOAL > 0).sum(1)
-    slots = [*entries.describe(), needed, uses, uses + needed > 0.5, places > 0, np.log1p(places)]
-    slots += [*recurrence(entries_fit), *(np.log1p(traces[:, at]).ravel() for at in range(traces.shape[1]))]
+    def slots(self, needed: Array) -> list[Array]:
+        """`needed` is how often each entry is expected in the rest of this scene."""
+        uses = (self.entries.like(self.lately) & (self.laid[:, None] > 0)).sum(2).ravel()
+        places = (self.fits & GOAL > 0).sum(1)
+        now = [needed, uses, uses + needed > 0.5, places > 0, np.log1p(places)]
+        traces = [np.log1p(trace).ravel() for trace in self.traces.swapaxes(0, 1)]
+        return self.entries.describe() + now + self.recurrence(self.fits) + traces
 
-    needed, blocks = needed.reshape(count, capacity), np.cumprod(laid == 2, 1).sum(1) * begun
-    filled, short = (entries.sizes.reshape(count, -1) > 0).sum(1), wanted.sum(1)
-    whole = [filled / capacity, filled == capacity, planes["scenes"] / 24, np.exp(-planes["scenes"] / 3), begun]
-    whole += [planes["namings"] / 8, blocks == 1, blocks == 2, blocks > 2, laid[:, 0] / 8, np.log1p(short) / 2]
-    whole += [short / np.maximum(1, goal.sum((1, 2))), planes["rounds"] / 12, (built > goal).any((1, 2))]
-    whole += [np.log1p(needed[:, :2].sum(1)), np.log1p(needed[:, 2:].sum(1))]
-    whole += [
-        remembered / earlier.shape[1],
-        *np.log1p(traces[:, :, :2].sum(2)).T[:2] / 2,
-        *np.log1p(traces[:, :, 2:].sum(2)).T / 2,
-    ]
-    new = (laid[:, 1:] > 0) & (joins.digests().reshape(count, -1, 1) != entries.digests().reshape(count, 1, -1)).all(2)
+    def whole(self, needed: Array) -> list[Array]:
+        planes, short, traces = self.planes, self.missing.sum((1, 2)), self.traces
+        blocks = np.cumprod(self.laid == 2, 1).sum(1) * self.begun
+        library = [self.filled / self.capacity, self.filled == self.capacity]
+        time = [planes["scenes"] / 24, np.exp(-planes["scenes"] / 3), self.begun, planes["namings"] / 8]
+        lately = [blocks == 1, blocks == 2, blocks > 2, self.laid[:, 0] / 8]
+        left = [np.log1p(short) / 2, short / np.maximum(1, self.goal.sum((1, 2))), planes["rounds"] / 12]
+        left += [(self.built > self.goal).any((1, 2)), np.log1p(needed[:, :2].sum(1)), np.log1p(needed[:, 2:].sum(1))]
+        habits = [*np.log1p(traces[:, :2, :2].sum(2)).T / 2, *np.log1p(traces[:, :, 2:].sum(2)).T / 2]
+        return [*library, *time, *lately, *left, self.remembered.mean(1), *habits]
+
+
+def read(layout: SeriesLayout, observations: Array) -> Features:
+    """From observations with a `Memory` after them. Stored policies depend on the features and their order."""
+    batch, count, capacity = _Batch(layout, observations), len(observations), layout.capacity
+    figure, anchors, chances, placements = batch.placements()
+    (rows, slots), (new, unions) = np.divmod(figure, capacity), batch.unions()
+    needed = np.bincount(figure, chances, count * capacity)
     return Features(
         rows,
-        layout.board.codec.encode(slot, covered[first] % cells),
+        layout.board.codec.encode(slots, anchors),
         _table(placements, len(figure)),
-        _table(unions, *joins.shape),
-        _table(slots, count, capacity)[:, 2:],
-        _table(whole, count),
-        (np.arange(2, capacity) <= filled[:, None])[:, :, None] & new[:, None],
+        _table(unions, *new.shape),
+        _table(batch.slots(needed), count, capacity)[:, 2:],
+        _table(batch.whole(needed.reshape(count, capacity)), count),
+        (np.arange(2, capacity) <= batch.filled[:, None])[:, :, None] & new[:, None],
     )
