@@ -37,7 +37,8 @@ def _grown(entries: dict[Entry, float]) -> dict[Entry, float]:
                 for along, side in zip(zip(*joined.cells, strict=True), PART_BOX, strict=True)
             ):
                 grown[joined] = grown.get(joined, 0) + chance / len(free)
-    return {entry: chance / sum(grown.values()) for entry, chance in grown.items()}
+    total = sum(grown.values())
+    return {entry: chance / total for entry, chance in grown.items()}
 
 
 @lru_cache(maxsize=8)

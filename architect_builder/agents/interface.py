@@ -57,6 +57,10 @@ def copy_of(agent: Agent) -> Agent:
         ) from None
 
 
+def not_seated(agent: object) -> InputError:
+    return InputError(f"{type(agent).__name__} is not seated; first call agent.sit(env.unwrapped.view(role).moves)")
+
+
 def check_board(agent: object, board: Board, moves: Moves) -> None:
     """For the `sit` of an agent that can play only on the board that it was trained on."""
     if moves.board != board:

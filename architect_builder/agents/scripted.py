@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from architect_builder.abstraction import solver_for
-from architect_builder.errors import InputError, plain
+from architect_builder.agents.interface import not_seated
+from architect_builder.errors import plain
 from architect_builder.game import Layout, Library, Moves, Scene
 from architect_builder.game.board import lowest_of, unpack
 
@@ -78,9 +79,7 @@ class SeatedAgent:
 
     def _seated(self) -> tuple[Moves, Layout]:
         if self._seat is None:
-            raise InputError(
-                f"{type(self).__name__} is not seated; first call agent.sit(env.unwrapped.view(role).moves)"
-            )
+            raise not_seated(self)
         return self._seat
 
     def reset(self, scene: Scene | None) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
-from architect_builder.abstraction.regions import Region, Regions, outline_of, shapes_in
-from architect_builder.errors import InputError
+from architect_builder.abstraction.regions import Region, Regions, shapes_in
+from architect_builder.agents.interface import not_seated
 from architect_builder.game import SERIES, Board, Moves, Naming, Scene, SeriesLayout, pack
 from architect_builder.game.board import lowest_of
 
@@ -52,9 +52,7 @@ class SeriesArchitect:
     @property
     def layout(self) -> SeriesLayout:
         if self._layout is None:
-            raise InputError(
-                f"{type(self).__name__} is not seated; first call agent.sit(env.unwrapped.view(role).moves)"
-            )
+            raise not_seated(self)
         return self._layout
 
     @property
@@ -92,7 +90,7 @@ class SeriesArchitect:
         slots = {entry: slot for slot, entry in enumerate((*blocks, *seen.entries))}
         for entries in (seen.entries, ()):
             for stamp in sorted(region.cover(entries) or (), key=lowest_of):
-                action = self.board.codec.encode(slots[outline_of(self.board, stamp).drawn], lowest_of(stamp))
+                action = self.board.codec.encode(slots[self.board.drawn(stamp)], lowest_of(stamp))
                 if seen.legal >> action & 1:
                     return action
         return None

@@ -9,7 +9,6 @@ from architect_builder.cli.arguments import parse
 from architect_builder.cli.console import complain, say_json, say_scores
 from architect_builder.errors import InputError
 from architect_builder.evaluation import evaluate_run
-from architect_builder.game.stream import Source
 from architect_builder.runs import Run
 
 
@@ -38,7 +37,7 @@ def main(arguments: list[str]) -> None:
     runs, summaries = [Run(directory) for directory in args.directories], []
     tasks = [run.origin.load_task(args.task) for run in runs]
     for task in tasks:
-        Source(task, args.split, 1)
+        task.listed(args.split)
     for run, task in zip(runs, tasks, strict=True):
         options = {"split": args.split, "task": task, "noise": args.noise}
         summaries.append(run.summarise(evaluate_run(run, transcript=args.transcript, **options).to_json()))

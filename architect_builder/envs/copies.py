@@ -32,13 +32,13 @@ class Copies(Base):
         self._batch = self._new_batch(fitting | planned)
         self._tickets = np.zeros(self.num_envs, np.uint64)
         self._asked: dict[int, tuple[int, Scene]] = {}  # by copy: the ticket and scene of a reset that asked for one
-        self._goals = self._goals_of(range(len(self.scenes))) if 0 < len(self.scenes) <= LISTED_SCENES else None
         self._turn: Role | None = None  # whose turn it is when the user has control; None before the first reset
 
     def _most_copies(self, masked: set[Role]) -> int:
         return MAX_VECTOR_BYTES // (self.layout.size + self.layout.actions * bool(masked or self.task.board.support))
 
     def _new_batch(self, masked: set[Role]) -> Batch:
+        self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
         return Batch(self.num_envs, self.layout, self.rules, Grids(self.num_envs, self.layout, masked))
 
     def _goals_of(self, indices: Sequence[int]) -> tuple[Array, Array]:

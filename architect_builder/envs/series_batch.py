@@ -19,7 +19,6 @@ from architect_builder.game import (
     Naming,
     Role,
     Rules,
-    Scene,
     Series,
     SeriesLayout,
     SeriesState,
@@ -92,7 +91,7 @@ class SeriesBatch(Batch):
     def state(self, row: int, scene: Any, turn: Role) -> Any:
         tally = Tally(*(sums[row].item() for sums in self.tally))
         series, naming = self.series[row], None
-        now = super().state(row, Scene((), (), series.goals[min(tally.scenes, self.length - 1)]), turn)
+        now = super().state(row, series.scene_after(tally.scenes), turn)
         if now.sent is not None and now.sent >= self.layout.placements:
             naming = Naming.decode(now.sent, self.layout.placements)
             now = now._replace(message=Message(naming.slot, NOTHING))

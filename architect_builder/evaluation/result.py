@@ -11,6 +11,8 @@ from architect_builder.envs.base import Base
 from architect_builder.evaluation.episode import Episode
 from architect_builder.game import GAMES, Role, Scene
 
+LISTS = ("entry_uses", "cost_by_series", "cost_by_scene")  # the results that no cell of a table can hold
+
 
 @dataclass(frozen=True)
 class Evaluation:

@@ -21,7 +21,7 @@ from architect_builder.game import (
     SeriesState,
     cells_of,
 )
-from architect_builder.game.naming import LENGTHS, LONGEST
+from architect_builder.game.naming import LONGEST, naming_actions
 
 FOREVER = 1e12
 TURNS: dict[str, list[str | None]] = {
@@ -114,7 +114,7 @@ class _Replay:
                 action = moves.board.bits_from_json(line["action"])
             else:
                 action = check_int(
-                    "action", line["action"], 0, moves.actions + series * (moves.capacity - 2) * LENGTHS - 1
+                    "action", line["action"], 0, moves.actions + series * naming_actions(moves.capacity) - 1
                 )
             after, reward = state.build(action)
             intent, thought = self.said.pop(name, (None, 0.0))

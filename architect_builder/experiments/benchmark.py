@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from architect_builder.abstraction.frontier import CAVEAT
 from architect_builder.evaluation import evaluate_run
+from architect_builder.evaluation.result import LISTS
 from architect_builder.experiments.reports import QUICK, Report
 from architect_builder.experiments.statistics import Estimate, iqm, mean
 from architect_builder.experiments.sweep import Group, Sweep
@@ -34,7 +35,6 @@ COLUMNS = {
     "cpu_seconds": ("Core-seconds", ".1f"),
 }
 SCENES = {"test": "test", "train": "training", "novel": "novel", "mixed": "partly training"}
-LISTS = ("entry_uses", "cost_by_series", "cost_by_scene")
 LIKE_ACCURACY = 0.05  # accuracies that round to the same multiple of this are alike
 
 

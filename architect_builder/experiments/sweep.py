@@ -17,7 +17,6 @@ from architect_builder.experiments.reports import digest
 from architect_builder.experiments.runner import Job, check_workers, run_jobs
 from architect_builder.experiments.training import split_options, train_job
 from architect_builder.game import Task, game_named
-from architect_builder.game.stream import Source
 from architect_builder.runs import Method, Run, Setup
 from architect_builder.runs.method import USUAL_TASK
 from architect_builder.runs.run import WEIGHTS
@@ -150,6 +149,6 @@ class Sweep:
             groups += [self.group(variant, seeds, task) for task in tasks or [USUAL_TASK]]
         for group in groups:
             with reading(f"task {group.task.name!r}"):
-                Source(group.task, split, 1)
+                group.task.listed(split)
         self.run([job for group in groups for job in group.jobs])
         return groups

@@ -17,7 +17,7 @@ from architect_builder.game.limits import MAX_SHAPES_PER_SCENE, MAX_SIDE
 from architect_builder.game.scene import Shape
 from architect_builder.game.scene_file import read_scenes
 from architect_builder.game.shape_file import read_shapes
-from architect_builder.game.stream import STREAM, Stream
+from architect_builder.game.stream import STREAM, Stream, task_from_json
 from architect_builder.game.structures import STRUCTURES, file_of
 from architect_builder.game.task import Task, room_for
 
@@ -52,7 +52,7 @@ def load_task(
         base = task
     elif isinstance(task, dict):
         with reading("the task"):
-            base = Stream.from_json(task)
+            base = task_from_json(task)
     elif isinstance(task, str) and task in STRUCTURES:
         base = _published(task, (path := file_of(task)), hashlib.sha256(path.read_bytes()).hexdigest())
     elif isinstance(task, str) and task in TASKS:
@@ -66,10 +66,8 @@ def load_task(
     if width is None and height is None and shapes_per_scene is None:
         return base
     count = shapes_per_scene or base.shapes_per_scene
-    if isinstance(base, Stream):
-        return replace(Stream.of(width, height, count, base.board), sealed=base.sealed)
     base = replace(base, shapes_per_scene=count) if base.whole_scenes else base  # which refuses any count but 1
-    board = _board(base.board, base.shapes + base.novel, count, base.columns)
+    board = _board(base.board, base.extents, count, base.columns)
     board = Board(board.width if width is None else width, board.height if height is None else height, board.support)
     held_out = base.held_out if count == base.shapes_per_scene else None
     return replace(base, board=board, shapes_per_scene=count, held_out=held_out)
@@ -106,7 +104,7 @@ def _board(least: Board, shapes: tuple[Shape, ...], count: int, columns: tuple[i
 @lru_cache(maxsize=16)
 def _built_in(name: str, seed: int) -> Task:
     if name == STREAM:
-        return Stream.of(None, None, 2, SMALLEST)
+        return Stream.on(SMALLEST)
     if name == "procedural":
         shapes, novel, parts = generate(seed, shapes=31, novel=16, parts=6, most_parts=3, height=9)
         return Task(name, SMALLEST, shapes, novel=novel, parts=parts)

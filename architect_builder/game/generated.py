@@ -14,7 +14,7 @@ from functools import lru_cache
 from typing import Any
 
 from architect_builder.game.blocks import Block, Entry
-from architect_builder.game.board import cells_of
+from architect_builder.game.board import cells_of, lowest_of
 from architect_builder.game.scene import Shape
 
 Piece = tuple[int, int, int, int, Any]
@@ -70,7 +70,7 @@ class Joiner:
             return None
         for _ in range(int(self.draw() * places.bit_count())):
             places &= places - 1
-        x, y = divmod((places & -places).bit_length() - 1, _TALL)
+        x, y = divmod(lowest_of(places), _TALL)
         x, right = (x - left, 0) if x > left else (0, left - x)
         y, up = (y - down, 0) if y > down else (0, down - y)
         width, height, wide, high = width + right, height + up, wide + x, high + y
@@ -83,10 +83,10 @@ class Joiner:
         )
 
 
-def blocks_of(piece: Piece) -> list[Block]:
+def _blocks_of(piece: Piece) -> list[Block]:
     if isinstance(source := piece[4], bool):
         return [Block(0, 0, source)]
-    return [block.moved(x, y) for part, x, y in source for block in blocks_of(part)]
+    return [block.moved(x, y) for part, x, y in source for block in _blocks_of(part)]
 
 
 def generate(
@@ -99,9 +99,9 @@ def generate(
     joiner = Joiner(seed, WIDTH)
     hidden = joiner.parts(parts)
     taken = {part[0] for part in hidden}
-    made = [tuple(blocks_of(joiner.new(hidden, most_parts, (WIDTH, height), taken))) for _ in range(shapes + novel)]
+    made = [tuple(_blocks_of(joiner.new(hidden, most_parts, (WIDTH, height), taken))) for _ in range(shapes + novel)]
     return (
         tuple(Shape(f"s{i}", blocks) for i, blocks in enumerate(made[:shapes])),
         tuple(Shape(f"n{i}", blocks) for i, blocks in enumerate(made[shapes:])),
-        tuple(Entry(blocks_of(part), f"part{i}") for i, part in enumerate(hidden)),
+        tuple(Entry(_blocks_of(part), f"part{i}") for i, part in enumerate(hidden)),
     )

@@ -30,6 +30,11 @@ class Naming(NamedTuple):
         return cls(slot + 2, last + 2)
 
 
+def naming_actions(capacity: int) -> int:
+    """How many actions are namings."""
+    return (capacity - 2) * LENGTHS
+
+
 def open_lengths(laid: Any, repeated: Any, namings: Any) -> Any:
     """The lengths that may be named, of so many placements, where those `repeated` would be an entry again."""
     return (1 << laid) - 1 >> 1 & ~repeated & -1 * (namings < NAMINGS)
@@ -57,12 +62,15 @@ class Tally(NamedTuple):
         cost = self.cost + scene_cost(instructions, solved, goal_cells)
         return Tally(self.scenes + 1, self.instructions + instructions, cost, self.built + solved, self.score + score)
 
+    def mean(self, total: Any) -> Any:
+        """One of its sums for each scene; 0 until one has finished."""
+        return total / (self.scenes + (self.scenes == 0))
+
     def facts(self, length: int) -> dict[str, Any]:
         """What both seats are told, in a series of that many scenes. It says nothing of the scene in progress."""
-        scenes = self.scenes + (self.scenes == 0)
         return {
             "is_success": self.built == length,
-            "score": self.score / scenes,
-            "scenes": self.scenes + 0,
-            "cost": self.cost / scenes,
+            "score": self.mean(self.score),
+            "scenes": self.scenes + 0,  # a copy, if it is an array
+            "cost": self.mean(self.cost),
         }

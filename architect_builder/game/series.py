@@ -12,11 +12,10 @@ from architect_builder.game.board import Board, cells_of
 from architect_builder.game.library import Library
 from architect_builder.game.limits import MAX_ROUNDS
 from architect_builder.game.moves import moves_for
-from architect_builder.game.naming import LONGEST, NAMINGS, Naming, Tally, may_name
+from architect_builder.game.naming import LONGEST, NAMINGS, Naming, Tally, may_name, naming_actions
 from architect_builder.game.placements import Laid, joined, placements
 from architect_builder.game.round import NOTHING, Message
 from architect_builder.game.rules import ARCHITECT, BUILDER, SERIES_ID, Game, Role, Rules
-from architect_builder.game.scene import Scene
 from architect_builder.game.series_view import SeriesView, nameable
 from architect_builder.game.state import GameState
 from architect_builder.game.stream import Series
@@ -47,7 +46,7 @@ class SeriesState(NamedTuple):
 
     @classmethod
     def start(cls, game: Game, series: Series) -> SeriesState:
-        return cls(series, GameState.start(game, Scene((), (), series.goals[0])))
+        return cls(series, GameState.start(game, series.scene_after(0)))
 
     @property
     def game(self) -> Game:
@@ -75,12 +74,12 @@ class SeriesState(NamedTuple):
     @property
     def score(self) -> float:
         """The mean over the finished scenes."""
-        return self.tally.score / (self.tally.scenes or 1)
+        return self.tally.mean(self.tally.score)
 
     @property
     def cost(self) -> float:
         """The mean over the finished scenes."""
-        return self.tally.cost / (self.tally.scenes or 1)
+        return self.tally.mean(self.tally.cost)
 
     def _naming_in(self, move: Move) -> Naming | None:
         if isinstance(move, tuple):
@@ -115,8 +114,8 @@ class SeriesState(NamedTuple):
 
     def play(self, action: Move) -> tuple[SeriesState, float]:
         """A whole round in which the builder does just as it is told."""
-        if isinstance(action, Naming) or (not isinstance(action, tuple) and action >= self.now.game.architect.actions):
-            return self.speak(action).build(0)
+        if naming := self._naming_in(action):
+            return self.speak(naming).build(0)
         after, reward = self.now.play(action)
         return self._with(after, action), reward
 
@@ -134,7 +133,7 @@ class SeriesState(NamedTuple):
         if after.turn is None:
             tally = tally.add(after.round + namings, after.solved, after.scene.goal.bit_count(), after.score)
             if tally.scenes < len(series.goals):
-                after, namings = GameState.start(after.game, Scene((), (), series.goals[tally.scenes])), 0
+                after, namings = GameState.start(after.game, series.scene_after(tally.scenes)), 0
         return SeriesState(series, after, recent, namings, tally)
 
     def view(self, role: Role) -> SeriesView:
@@ -174,15 +173,14 @@ class SeriesState(NamedTuple):
         scenes = check_int("the finished scenes", sums["scenes"], 0 if turn else length, length - bool(turn))
         counts = (check_int(key, sums[key], 0, length * 2 * MAX_ROUNDS) for key in ("instructions", "cost", "built"))
         tally = Tally(scenes, *counts, check_number("score", sums["score"], 0, scenes))  # type: ignore[call-arg]
-        scene = Scene((), (), series.goals[min(scenes, length - 1)])
-        now = GameState.start(Game(Rules(**data["options"]), moves, moves), scene)
+        now = GameState.start(Game(Rules(**data["options"]), moves, moves), series.scene_after(scenes))
         used = check_int("round", data["round"], 0, now.max_rounds - bool(turn))
         now = now._replace(built=board.bits_from_json(data["built"]), round=used, turn=turn)
         namings = check_int("namings", data["namings"], 0, NAMINGS)
         state = cls(series, now, _recent_from_json(board, data["recent"]), namings, tally)
         if turn != BUILDER:
             return state
-        sent = check_int("sent", data["sent"], 0, Naming(moves.capacity - 1, LONGEST).encode(moves.actions))
+        sent = check_int("sent", data["sent"], 0, moves.actions + naming_actions(moves.capacity) - 1)
         if naming := state._naming_in(sent):
             now = now._replace(message=Message(naming.slot, NOTHING))
             return state._replace(now=now, naming=naming, named=check_switch("named", data["named"]))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from architect_builder.game.board import Board, cells_of, pack
 from architect_builder.game.moves import Moves
-from architect_builder.game.naming import LENGTHS, LONGEST, NAMINGS, open_lengths, open_slots
+from architect_builder.game.naming import LENGTHS, LONGEST, NAMINGS, naming_actions, open_lengths, open_slots
 from architect_builder.game.observation import MOST_SHOWN, Layout
 from architect_builder.game.placements import Laid
 from architect_builder.game.rules import ARCHITECT
@@ -105,7 +105,7 @@ class SeriesLayout(Layout):
 
     def __init__(self, board: Board, capacity: int) -> None:
         super().__init__(board, capacity)
-        self.placements, self.actions = self.actions, self.actions + (capacity - 2) * LENGTHS
+        self.placements, self.actions = self.actions, self.actions + naming_actions(capacity)
         self.entries_at = self.rounds_at + 3
         self.recent_at = self.entries_at + self.placements
         self.size, self.counts = self.recent_at + LONGEST * self.cells, slice(self.rounds_at, self.entries_at)

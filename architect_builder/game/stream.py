@@ -9,14 +9,14 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from architect_builder.errors import InputError, check_choice, check_format, check_int, check_name, check_number
+from architect_builder.game.blocks import Block
 from architect_builder.game.board import Board, cells_of
 from architect_builder.game.generated import WIDTH, Joiner, Piece
 from architect_builder.game.limits import MAX_SERIES_LENGTH, MAX_SHAPES_PER_SCENE
-from architect_builder.game.scene import Scene
-from architect_builder.game.task import FORMAT as TASK_FORMAT
+from architect_builder.game.scene import Scene, Shape
 from architect_builder.game.task import Task, withheld
 
-FORMAT = TASK_FORMAT + 1  # a stored task with "stream"
+FORMAT = 4  # the newest of a stored task, which only `stream` needs
 STREAM = "stream"
 LENGTH, CAPACITY, NOVELTY = 24, 8, 0.5
 NUMBERED = 100
@@ -34,6 +34,10 @@ class Series(NamedTuple):
     goals: tuple[int, ...]
     parts: tuple[int, ...] = ()
     names: tuple[str, ...] = ()
+
+    def scene_after(self, finished: int) -> Scene:
+        """The silhouette that follows so many scenes or, at the end, the last one."""
+        return Scene((), (), self.goals[min(finished, len(self.goals) - 1)])
 
     def to_json(self) -> dict[str, Any]:
         goals, parts = ([list(cells_of(bits)) for bits in grids] for grids in (self.goals, self.parts))
@@ -57,16 +61,15 @@ class Stream(Task):
 
     def __post_init__(self) -> None:
         check_int("shapes_per_scene", self.shapes_per_scene, 1, MAX_SHAPES_PER_SCENE)
-        if (width := self.shapes_per_scene * (BOX[0] + 1) - 1) > self.board.width or BOX[1] > self.board.height:
-            given = f"{self.board.width} x {self.board.height}"
-            raise InputError(f"the scenes of {STREAM!r} need a grid of at least {width} x {BOX[1]}, not {given}")
+        self._check_room()
 
     @classmethod
-    def of(cls, width: int | None, height: int | None, shapes_per_scene: int, least: Board) -> Stream:
-        """A size that is not given is that of `least`, or as much more as the scenes need."""
-        least = least.grown(shapes_per_scene * (BOX[0] + 1) - 1, BOX[1])
-        board = Board(least.width if width is None else width, least.height if height is None else height)
+    def on(cls, board: Board, shapes_per_scene: int = 2) -> Stream:
         return cls(STREAM, board, (), shapes_per_scene, CAPACITY)
+
+    @property
+    def extents(self) -> tuple[Shape, ...]:
+        return (Shape("corners", (Block(0, 0, False), Block(BOX[0] - 1, BOX[1] - 2, True))),)
 
     @cached_property
     def holds_out(self) -> bool:
@@ -81,19 +84,23 @@ class Stream(Task):
     def split(self, split: str | Sequence[str]) -> Sequence[Scene]:
         raise InputError(f"{STREAM!r} has no fixed scenes; it is a task of the series game")
 
+    def listed(self, split: str | Sequence[str]) -> Sequence[Scene]:
+        check_choice("split", split, ("train", "test"))
+        if self.sealed and split == "test":
+            raise withheld("the test split")
+        return ()
+
     def _identity(self) -> dict[str, Any]:
         return {"stream": True, "board": self.board.to_json(), "shapes_per_scene": self.shapes_per_scene}
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, "name": self.name, **self._identity()}
 
-    @classmethod
-    def from_json(cls, data: Any) -> Task:
-        """Any stored task."""
-        check_format(data, FORMAT)
-        if data["format"] < FORMAT:
-            return Task.from_json(data)
-        return cls(STREAM, Board(**data["board"]), (), data["shapes_per_scene"], CAPACITY)
+
+def task_from_json(data: Any) -> Task:
+    """Any stored task."""
+    check_format(data, FORMAT)
+    return Stream.on(Board(**data["board"]), data["shapes_per_scene"]) if "stream" in data else Task.from_json(data)
 
 
 def _looks(parts: list[Piece]) -> frozenset[int]:
@@ -115,13 +122,10 @@ class Source:
         self.task, self.length = task, check_int("series_length", length, 1, MAX_SERIES_LENGTH)
         self.novelty, self._fixed = None, isinstance(split, str) and split == "test"
         if isinstance(task, Stream):
-            check_choice("split", split, ("train", "test"))
-            if task.sealed and self._fixed:
-                raise withheld("the test split")
             self.novelty = check_number("novelty", NOVELTY if novelty is None else novelty, 0, 1)
         elif novelty is not None:
             raise InputError(f"novelty applies only to the task {STREAM!r}")
-        self.scenes = () if isinstance(task, Stream) else task.split(split)
+        self.scenes = task.listed(split)
         drawn = ([block.moved(WIDTH, 0) for block in part.blocks] for part in task.parts)
         self._parts = tuple(task.board.drawn(task.board.bits(blocks)) for blocks in drawn)
 

@@ -72,7 +72,15 @@ class Task:
             raise InputError(f"two shapes are named {Counter(shape.name for shape in shapes).most_common(1)[0][0]!r}")
         if self.columns and not (self.shapes_per_scene == len(self.columns) == 2 <= len(self.shapes)):
             raise InputError(f"task {self.name!r} has fixed columns, so shapes_per_scene must be 2")
-        width, height = room_for(shapes, self.shapes_per_scene, self.columns)
+        self._check_room()
+
+    @property
+    def extents(self) -> tuple[Shape, ...]:
+        """Shapes as large as any that its scenes show."""
+        return self.shapes + self.novel
+
+    def _check_room(self) -> None:
+        width, height = room_for(self.extents, self.shapes_per_scene, self.columns)
         if width > self.board.width or height > self.board.height:
             given = f"{self.board.width} x {self.board.height}"
             raise InputError(f"the scenes of {self.name!r} need a grid of at least {width} x {height}, not {given}")
@@ -213,6 +221,10 @@ class Task:
         if self.columns:
             return Split(self.compose, self.shapes, list(itertools.permutations(range(len(self.shapes)), 2)))
         return Split(self.compose, self.shapes, (split == "test" and self._held_out.scenes) or self._training_rows)
+
+    def listed(self, split: str | Sequence[str]) -> Sequence[Scene]:
+        """As `split`, but a task that makes its scenes afresh gives none, and refuses only a split that it lacks."""
+        return self.split(split)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from architect_builder.abstraction import Program, find_learner
+from architect_builder.abstraction import Program
 from architect_builder.agents import Agent, Exchange, SeatedAgent, check_board
 from architect_builder.errors import InputError, check_int
 from architect_builder.game import ARCHITECT, Board, Entry, Library, Moves, Role, Scene, Task, cells_of, unpack
@@ -140,7 +140,7 @@ class Dictionary(Method):
         return self._plus().supervision
 
     def plugins(self) -> list[type]:
-        return [find_learner(self.learner)] if self.learner else []
+        return self._plus().plugins()
 
     def check_setup(self, setup: Setup, task: Task) -> None:
         check_learner(self, self.learner)

@@ -7,11 +7,11 @@ from typing import cast
 
 from architect_builder.agents import Namer, ScriptedBuilder
 from architect_builder.envs.series import SeriesAEC
-from architect_builder.errors import InputError, check_int, check_name
+from architect_builder.errors import InputError, check_name
 from architect_builder.evaluation import Match, SeriesEpisode, record
 from architect_builder.game import ARCHITECT, BUILDER, Naming, SeriesView
 from architect_builder.game.naming import NAMINGS
-from architect_builder.game.stream import NUMBERED, STREAM
+from architect_builder.game.stream import STREAM
 from architect_builder.play.sitting import Person, misfit
 
 
@@ -27,7 +27,7 @@ class SeriesSitting:
         self, number: int, *, task: str | None = None, player: str = "person", transcript: Path | None = None
     ) -> None:
         check_name("a player's id", player)
-        self.number = check_int("series", number, 0, NUMBERED - 1)
+        self.number = number
         self.env = SeriesAEC(task=task or STREAM, split="test")
         self.rival = cast(SeriesEpisode, Match(self.env, Namer(), ScriptedBuilder()).play(series=number)).costs
         self._person, self._player, self._transcript = Person(), player, transcript

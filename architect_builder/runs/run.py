@@ -12,7 +12,7 @@ from architect_builder.agents import Agent, Origin
 from architect_builder.errors import InputError, check_choice, check_format, check_name, reading, require_extra
 from architect_builder.files import PathLike, read_json
 from architect_builder.game import ROLES, Library, Role, Task
-from architect_builder.game.stream import Stream
+from architect_builder.game.stream import task_from_json
 from architect_builder.runs.checkpoint import Checkpoint
 from architect_builder.runs.method import Method, Setup, find_method
 
@@ -61,7 +61,7 @@ class Run:
         if not (self.path / CONFIG).is_file():
             raise InputError(f"{path} is not a run directory: it has no {CONFIG}")
         self.config = read_json(self.path / CONFIG, partial(_versioned, newest=CONFIG_FORMAT))
-        self.task = read_json(self.path / TASK, Stream.from_json)
+        self.task = read_json(self.path / TASK, task_from_json)
         with reading(self.path / CONFIG):
             self.method_name: str = self.config["method"]
             check_name("the method's name", self.method_name)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
 from architect_builder.errors import require_extra
+from architect_builder.lazy import loader
 
 if TYPE_CHECKING:
     from architect_builder_baselines.sb3.agent import PolicyAgent
@@ -24,18 +24,20 @@ __all__ = [
     "FollowLibrary", "GrowLibrary", "MaskableSpatialPolicy", "PolicyAgent", "SeriesPolicy", "SpatialPolicy",
     "SpatialQPolicy", "WithMemory", "make_vec_env", "spatial_kwargs",
 ]  # fmt: skip
-_HOMES = {
-    "PolicyAgent": "agent",
-    "FollowLibrary": "callbacks",
-    "GrowLibrary": "callbacks",
-    "make_vec_env": "envs",
-    "SeriesPolicy": "series_policy",
-    "WithMemory": "series_memory",
-}
+_load = loader(
+    __name__,
+    {
+        "agent": ["PolicyAgent"],
+        "callbacks": ["FollowLibrary", "GrowLibrary"],
+        "envs": ["make_vec_env"],
+        "policies": ["MaskableSpatialPolicy", "SpatialPolicy", "SpatialQPolicy", "spatial_kwargs"],
+        "series_memory": ["WithMemory"],
+        "series_policy": ["SeriesPolicy"],
+    },
+)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    require_extra("sb3")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'policies')}"), name)
+    if name in __all__:
+        require_extra("sb3")
+    return _load(name)

@@ -159,12 +159,10 @@ def train(method: SB3Settings, run: Training) -> None:
             model.num_timesteps = done
         elif isinstance(method, MaskablePPOSettings) and method.clone_epochs:
             samples = clone(model.policy, _moves_to_clone(method, run), method.clone_epochs)
-        libraries = GrowLibrary(GROW_EVERY) if method.library == "learned" else FollowLibrary()
-        callbacks = (
-            [_Reports(method, run, None, samples)] if series else [libraries, _Reports(method, run, libraries, samples)]
-        )
+        libraries = None if series else GrowLibrary(GROW_EVERY) if method.library == "learned" else FollowLibrary()
+        reports = _Reports(method, run, libraries, samples)
         try:
-            model.learn(method.steps - done, callbacks, reset_num_timesteps=False)
+            model.learn(method.steps - done, [libraries, reports] if libraries else reports, reset_num_timesteps=False)
         except (ValueError, RuntimeError) as error:  # PyTorch may meet a NaN before the next checkpoint does
             if isinstance(error, TrainingError) or not re.search(r"\bnan\b", str(error)):
                 raise
