@@ -33,9 +33,11 @@ oldest-tests: $(VENV)/.oldest
 bench: $(VENV)/.bench
 	$(BIN)/python tests/speed/environments.py
 	$(BIN)/python tests/speed/environments.py series
+	$(BIN)/python tests/speed/environments.py tokens
 	$(BIN)/python tests/speed/entry_points.py
 	$(BIN)/python tests/speed/training.py 2
 	$(BIN)/python tests/speed/namer.py
+	$(BIN)/python tests/speed/sb3.py
 
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import pkgutil
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium
 import pettingzoo
@@ -14,7 +15,6 @@ from architect_builder.envs.two_seats import ArchitectBuilderAEC, ArchitectBuild
 from architect_builder.errors import InputError
 from architect_builder.game import (
     ENV_ID,
-    SERIES_ID,
     Block,
     Entry,
     GameState,
@@ -24,9 +24,10 @@ from architect_builder.game import (
     SeriesState,
     Shape,
     Task,
+    TokenState,
     load_task,
 )
-from architect_builder.game.rules import SERIES, game_named
+from architect_builder.game.rules import GAMES, PAPER, SERIES, TOKENS, game_named
 from architect_builder.lazy import loader
 
 if TYPE_CHECKING:
@@ -39,8 +40,8 @@ __version__ = "0.1.0"
 __all__ = [
     "Agent", "Block", "Entry", "GameState", "InputError", "Library", "LibraryLearner", "Method", "Namer", "Naming",
     "PlanningLearner", "Run", "Scene", "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent", "SeriesState", "Shape",
-    "Task", "Training", "env", "evaluate", "frontier", "full_library", "load_task", "parallel_env", "read_transcript",
-    "record", "shortest_program", "train", "vector_env",
+    "Task", "TokenState", "Training", "env", "evaluate", "frontier", "full_library", "load_task", "parallel_env",
+    "read_transcript", "record", "shortest_program", "train", "vector_env",
 ]  # fmt: skip
 
 __getattr__ = loader(
@@ -52,37 +53,61 @@ __getattr__ = loader(
         "experiments.training": ["train"],
     },
 )
-_series = loader(__name__, {"envs.series": ["SeriesAEC", "SeriesParallel", "SeriesBothSeats"]})
+
+
+class _Adapters(NamedTuple):
+    """Where one game's environments are under `envs`. They are imported when they are first asked for."""
+
+    single: str
+    vector: str
+    aec: str
+    parallel: str
+    both_seats: str
+
+
+def _all_in(module: str, prefix: str) -> _Adapters:
+    return _Adapters(*(f"{module}:{prefix}{kind}" for kind in ("Env", "VectorEnv", "AEC", "Parallel", "BothSeats")))
+
+
+_ADAPTERS = {
+    PAPER: _Adapters(
+        "single:ArchitectBuilderEnv",
+        "vector:ArchitectBuilderVectorEnv",
+        "two_seats:ArchitectBuilderAEC",
+        "two_seats:ArchitectBuilderParallel",
+        "both_seats:BothSeatsVectorEnv",
+    ),
+    SERIES: _all_in("series", "Series"),
+    TOKENS: _all_in("tokens", "Tokens"),
+}
+
+
+def _adapter(game: str, kind: str) -> Any:
+    return pkgutil.resolve_name(f"{__name__}.envs.{getattr(_ADAPTERS[game_named(game)], kind)}")
 
 
 def env(*, game: str = ENV_ID, **options: Any) -> ArchitectBuilderAEC:
-    """The two-seat game with this id, or "series" for short, as a PettingZoo AEC environment."""
-    return (_series("SeriesAEC") if game_named(game) == SERIES else ArchitectBuilderAEC)(**options)
+    """The two-seat game with this id, or "series" or "tokens" for short, as a PettingZoo AEC environment."""
+    return _adapter(game, "aec")(**options)
 
 
 def parallel_env(*, game: str = ENV_ID, **options: Any) -> ArchitectBuilderParallel:
     """The same as a PettingZoo parallel environment."""
-    return (_series("SeriesParallel") if game_named(game) == SERIES else ArchitectBuilderParallel)(**options)
+    return _adapter(game, "parallel")(**options)
 
 
 def vector_env(num_envs: int, *, game: str = ENV_ID, **options: Any) -> BothSeatsVectorEnv:
     """Many copies of the same, in which each seat acts in batches."""
-    return (_series("SeriesBothSeats") if game_named(game) == SERIES else BothSeatsVectorEnv)(num_envs, **options)
+    return _adapter(game, "both_seats")(num_envs, **options)
 
 
-def _register(name: str, single: str, vector: str, aec: str, parallel: str) -> None:
+def _register(name: str, adapters: _Adapters) -> None:
     # An environment checks its own actions and call order, so Gymnasium's wrappers for that would only slow it.
-    single, vector, aec, parallel = (f"{__name__}.envs.{path}" for path in (single, vector, aec, parallel))
+    single, vector, aec, parallel, _ = (f"{__name__}.envs.{path}" for path in adapters)
     gymnasium.register(name, single, vector_entry_point=vector, order_enforce=False, disable_env_checker=True)
     pettingzoo.register("aec", name, entry_point=aec)
     pettingzoo.register("parallel", name, entry_point=parallel)
 
 
-_register(
-    ENV_ID,
-    "single:ArchitectBuilderEnv",
-    "vector:ArchitectBuilderVectorEnv",
-    "two_seats:ArchitectBuilderAEC",
-    "two_seats:ArchitectBuilderParallel",
-)
-_register(SERIES_ID, "series:SeriesEnv", "series:SeriesVectorEnv", "series:SeriesAEC", "series:SeriesParallel")
+for _game, _name in GAMES.items():
+    _register(_name, _ADAPTERS[_game])

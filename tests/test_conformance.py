@@ -100,3 +100,31 @@ def test_rendering_a_series(display):
     with no_warnings():
         render_test(lambda **mode: ab.env(game=SERIES, **mode))
         check_env(gym.make(SERIES, render_mode="rgb_array"))
+
+
+TOKENS = "ArchitectBuilderTokens-v0"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"task": "scatter", "split": "novel", "noise": 0.3}, {"task": "towers", "message_length": 8, "vocab_size": 2}],
+    ids=str,
+)
+def test_the_token_game(options):
+    with no_warnings():
+        for role in ("architect", "builder"):
+            check_env(gym.make(TOKENS, role=role, **options), skip_render_check=True)
+            sb3_check_env(gym.make(TOKENS, role=role, **options))
+    with no_warnings("two agents", "Agents have different", "gymnasium.spaces.box or"):
+        api_test(pettingzoo.make("aec", TOKENS, **options), 60)
+    with no_warnings():
+        seed_test(lambda: ab.env(game=TOKENS, **options), 30)
+        parallel_api_test(pettingzoo.make("parallel", TOKENS, **options), 60)
+        parallel_seed_test(lambda: ab.parallel_env(game=TOKENS, **options), 30)
+        state_test(ab.env(game=TOKENS, **options), ab.parallel_env(game=TOKENS, **options), 30)
+
+
+def test_rendering_tokens(display):
+    with no_warnings():
+        render_test(lambda **mode: ab.env(game=TOKENS, **mode))
+        check_env(gym.make(TOKENS, role="builder", task="scatter", render_mode="rgb_array"))

@@ -17,12 +17,15 @@ def full_library(task: Task, capacity: int | None = None) -> Library:
     """Add the run of blocks that most shortens the training programs, until the library is full or none does.
 
     For whole scenes, or shapes of over 64 blocks, it is a short search by `CoverLearner`, most useful entry first.
+    `scatter` has its own entries.
     """
     return _full_library(task, task.capacity if capacity is None else capacity)
 
 
 @lru_cache(maxsize=16)
 def _full_library(task: Task, capacity: int) -> Library:
+    if len(own := task.library) > 2:
+        return Library(own.entries[:capacity], capacity)
     shapes, counts = task.training_shapes, Counter[Blocks]()
     for shape, count in shapes.items():
         counts[shape.blocks] += count

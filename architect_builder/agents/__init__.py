@@ -11,6 +11,7 @@ from architect_builder.agents.abilities import (
     HasWords,
     Learns,
     Peeks,
+    ReadsRules,
     Sits,
     library_of,
 )
@@ -26,9 +27,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent", "Exchange", "Explores", "Foresight", "HasIntent", "HasLibrary", "HasOptions", "HasWords", "Learns",
-    "Namer", "Origin", "PartNamer", "Peeks", "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent", "SeriesArchitect",
-    "ShapeNamer", "Sits", "agreed_options", "check_board", "copy_of", "intended_slot", "keep_seated", "library_of",
-    "origin_of", "seat_agent",
+    "Namer", "Origin", "PartNamer", "Peeks", "ReadsRules", "ScriptedArchitect", "ScriptedBuilder", "SeatedAgent",
+    "SeriesArchitect", "ShapeNamer", "Sits", "agreed_options", "check_board", "copy_of", "intended_slot", "keep_seated",
+    "library_of", "origin_of", "seat_agent",
 ]  # fmt: skip
 
 __getattr__ = loader(

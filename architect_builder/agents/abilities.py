@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from architect_builder.game import Entry, Library, Moves, Series
+from architect_builder.game import Entry, Library, Moves, Rules, Series
 
 
 class Exchange(NamedTuple):
@@ -13,7 +13,7 @@ class Exchange(NamedTuple):
 
     Attributes:
         grid: The grid before the round.
-        word: The word as this seat sent or heard it.
+        word: The word, or the tokens, as this seat sent or heard it.
         pointer: The pointed cell; None for a builder that gets no pointer.
         built: The grid that the builder made.
         target: The correct next grid.
@@ -21,7 +21,7 @@ class Exchange(NamedTuple):
     """
 
     grid: int
-    word: int
+    word: Any
     pointer: int | None
     built: int
     target: int
@@ -45,8 +45,11 @@ class HasOptions(Protocol):
 @runtime_checkable
 class HasIntent(Protocol):
     @property
-    def intent(self) -> int | Entry | None:
-        """The entry that an architect meant by its last action, or its slot. The builder never sees it."""
+    def intent(self) -> int | Entry | tuple[int, int] | None:
+        """The entry that an architect meant by its last action, or its slot. The builder never sees it.
+
+        In the token game, where there is no pointer, it is a slot and a cell.
+        """
 
 
 @runtime_checkable
@@ -60,6 +63,12 @@ class HasWords(Protocol):
 class Sits(Protocol):
     def sit(self, moves: Moves) -> None:
         """Called before each `reset` and after each naming, with its seat's board and library."""
+
+
+@runtime_checkable
+class ReadsRules(Protocol):
+    def read_rules(self, rules: Rules) -> None:
+        """Called before each episode's `sit`, with the rule options. In the token game they are `TokenRules`."""
 
 
 @runtime_checkable

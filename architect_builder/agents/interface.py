@@ -5,9 +5,9 @@ from __future__ import annotations
 import copy
 from typing import Any, Protocol, runtime_checkable
 
-from architect_builder.agents.abilities import HasIntent, Peeks, Sits
+from architect_builder.agents.abilities import HasIntent, Peeks, ReadsRules, Sits
 from architect_builder.errors import InputError, check_int, unknown
-from architect_builder.game import Board, Entry, Moves, Scene, Series
+from architect_builder.game import Board, Entry, Moves, Rules, Scene, Series
 
 
 @runtime_checkable
@@ -18,11 +18,13 @@ class Agent(Protocol):
         """An episode begins. A builder gets None, and so does either seat of a series."""
 
     def act(self, observation: Any, mask: Any) -> Any:
-        """Return an action. An architect may return None to stop. `mask` is None for a "cells" builder."""
+        """Return an action. An architect may return None to stop. `mask` is None where the seat has none."""
 
 
-def seat_agent(agent: Agent, moves: Moves, briefing: Scene | Series | None) -> Moves:
+def seat_agent(agent: Agent, moves: Moves, briefing: Scene | Series | None, rules: Rules | None = None) -> Moves:
     """Start an episode for `agent`. A series is shown only to a yardstick. Returns `moves`."""
+    if rules and isinstance(agent, ReadsRules):
+        agent.read_rules(rules)
     keep_seated(agent, moves, None)
     agent.reset(None if isinstance(briefing, Series) else briefing)
     if isinstance(briefing, Series) and isinstance(agent, Peeks):
@@ -37,13 +39,30 @@ def keep_seated(agent: Agent, moves: Moves, before: Moves | None) -> Moves:
     return moves
 
 
+def _intent_of(architect: Agent | None) -> Any:
+    return architect.intent if architect is not None and isinstance(architect, HasIntent) else None
+
+
 def intended_slot(architect: Agent | None, moves: Moves) -> int | None:
-    intent = architect.intent if architect is not None and isinstance(architect, HasIntent) else None
-    if isinstance(intent, Entry):
+    if isinstance(intent := _intent_of(architect), Entry):
         if intent not in (library := moves.library).entries:
             raise unknown("intent", "an entry outside the architect's library", range(len(library)))
         return library.entries.index(intent)
     return None if intent is None else check_int("an architect's intent", intent, 0, moves.size - 1)
+
+
+def intended_placement(architect: Agent | None, moves: Moves) -> tuple[int, int] | None:
+    return checked_placement(_intent_of(architect), moves)
+
+
+def checked_placement(intent: Any, moves: Moves) -> tuple[int, int] | None:
+    """An intent of the token game."""
+    if intent is None:
+        return None
+    if not isinstance(intent, tuple | list) or len(intent) != 2:
+        raise InputError(f"in the token game an architect's intent is a slot and a cell, not {intent!r:.60}")
+    slot = check_int("the slot of an intent", intent[0], 0, moves.size - 1)
+    return slot, check_int("the cell of an intent", intent[1], 0, moves.cells - 1)
 
 
 def copy_of(agent: Agent) -> Agent:

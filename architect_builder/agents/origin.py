@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 from architect_builder.agents.abilities import HasOptions, library_of
 from architect_builder.agents.interface import Agent
 from architect_builder.errors import InputError, plain
-from architect_builder.game import TASKS, Library, Task, game_named, load_task
+from architect_builder.game import TASKS, TOKENS, Library, Task, game_named, load_task
 from architect_builder.game.catalog import GENERATED
 from architect_builder.game.stream import STREAM, Stream
 from architect_builder.game.structures import STRUCTURES
@@ -48,7 +48,8 @@ class Origin:
 
     def options(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """`given`, with its own game's options where that is silent. A task asked for by name keeps its sizes."""
-        options = {"task": self.task, "pointer": self.pointer, **self.game, **given}
+        pointer = {} if self.game.get("game") == TOKENS else {"pointer": self.pointer}
+        options = {"task": self.task, **pointer, **self.game, **given}
         if "novelty" not in given and not (isinstance(options["task"], Stream) or options["task"] == STREAM):
             options.pop("novelty", None)
         if isinstance(task := options["task"], str | os.PathLike):

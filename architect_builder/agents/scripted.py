@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from architect_builder.abstraction import solver_for
 from architect_builder.agents.interface import not_seated
 from architect_builder.errors import plain
-from architect_builder.game import Layout, Library, Moves, Scene
+from architect_builder.game import Layout, Library, Moves, Rules, Scene, TokenRules
 from architect_builder.game.board import lowest_of, unpack
+from architect_builder.game.tokens import code_for, layout_for
 
 
 def architect_move(moves: Moves, goal: int, built: int) -> int:
@@ -57,17 +58,26 @@ def builder_move(moves: Moves, built: int, word: int | None, pointer: int | None
 class SeatedAgent:
     """A base for agents that need to know their board and library. `sit` provides `moves` and `layout`.
 
+    `rules` are those of its episode, or None until one begins.
+
     Args:
         library: The library that its seat uses; by default, the environment's.
     """
+
+    rules: Rules | None = None
 
     def __init__(self, library: Library | None = None) -> None:
         self.library = library
         self._seat: tuple[Moves, Layout] | None = None
 
+    def read_rules(self, rules: Rules) -> None:
+        if rules is not self.rules:
+            self.rules = rules
+            self._seat = self._seat and (self.moves, layout_for(self.moves.board, self.moves.capacity, rules))
+
     def sit(self, moves: Moves) -> None:
         if self._seat is None or self._seat[0] is not moves:
-            self._seat = moves, Layout(moves.board, moves.capacity)
+            self._seat = moves, layout_for(moves.board, moves.capacity, self.rules)
 
     @property
     def moves(self) -> Moves:
@@ -87,7 +97,7 @@ class SeatedAgent:
 
 
 class ScriptedArchitect(SeatedAgent):
-    """Plays a shortest program or, once none is left, the move that gains most.
+    """Plays a shortest program or, once none is left, the move that gains most. Its tokens are the plain code.
 
     Args:
         library: The library that its seat uses; by default, the environment's.
@@ -98,12 +108,15 @@ class ScriptedArchitect(SeatedAgent):
         super().__init__(library)
         self.shuffle = plain(shuffle)
         self.options = {} if shuffle is None else {"vocabulary": "free"}
-        self.intent: int | None = None
+        self.intent: Any = None
 
-    def act(self, observation: Any, mask: Any) -> int:
+    def act(self, observation: Any, mask: Any) -> Any:
         moves = self.moves
         goal, built, _, _ = self.layout.decode(observation)
-        self.intent, cell = moves.codec.decode(architect_move(moves, goal, built))
+        self.intent, cell = moves.codec.decode(action := architect_move(moves, goal, built))
+        if isinstance(self.rules, TokenRules):
+            self.intent = self.intent, cell
+            return np.array(code_for(moves, self.rules).say(action))
         return moves.codec.encode(self.word_for(self.intent, moves.capacity), cell)
 
     def word_for(self, slot: int, capacity: int) -> int:
@@ -117,9 +130,11 @@ def _shuffled(seed: int, count: int) -> list[int]:
 
 
 class ScriptedBuilder(SeatedAgent):
-    """Takes word k as entry k, at the pointer or else the lowest legal cell."""
+    """Takes word k as entry k, at the pointer or else the lowest legal cell. It reads tokens as the plain code."""
 
     def act(self, observation: Any, mask: Any) -> Any:
         _, built, word, pointer = self.layout.decode(observation)
+        if isinstance(self.rules, TokenRules):
+            return code_for(self.moves, self.rules).read(word)  # type: ignore[arg-type]
         answer = builder_move(self.moves, built, word, pointer, cells=mask is None)
         return unpack(answer, self.moves.cells) if mask is None else answer

@@ -93,7 +93,7 @@ def parse(
 @dataclass(frozen=True)
 class TaskOptions:
     task: str = "letters"
-    """letters, towers, procedural, large, bridges, cities, castles, houses, or the path of a shape or CSV file."""
+    """letters, towers, procedural, large, scatter, bridges, cities, castles, houses, or a shape or CSV file."""
     width: int | None = None
     """Columns of the grid. By default the task's own."""
     height: int | None = None

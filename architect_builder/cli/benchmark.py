@@ -11,7 +11,7 @@ from architect_builder.cli.sweeps import Workers, sweeping
 from architect_builder.errors import InputError, check_choice
 from architect_builder.experiments.benchmark import table, write_report
 from architect_builder.experiments.presets import PRESETS, Preset
-from architect_builder.game import SERIES, game_named
+from architect_builder.game import PAPER, game_named
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class Arguments:
     """A named list of methods.
 
     quick (the default without --methods), full, pace, games, ablation, unseen, large, structures, sizes,
-    series (the default with --game series), series-ppo or series-worlds.
+    series and tokens (the defaults with those games), series-ppo, series-worlds or scatter.
     """
     game: str | None = None
-    """paper or series. By default each method's usual one."""
+    """paper, series or tokens. By default each method's usual one."""
     tasks: tuple[str, ...] | None = None
     """Task names or shape files. By default letters or stream, or the task that a method's options name."""
     seeds: int | None = None
@@ -44,9 +44,8 @@ class Arguments:
 
 def main(arguments: list[str]) -> int:
     args, workers = parse("benchmark", arguments, Arguments, Workers)
-    name = args.preset or (
-        None if args.methods else "series" if args.game and game_named(args.game) == SERIES else "quick"
-    )
+    game = game_named(args.game or PAPER)
+    name = args.preset or (None if args.methods else "quick" if game == PAPER else game)
     if name is not None:
         check_choice("preset", name, PRESETS)
     if args.tasks == ():

@@ -25,7 +25,7 @@ class Arguments:
     task: str | None = None
     """Another task or shape file to play. By default the run's own. It keeps the run's sizes."""
     noise: float = 0.0
-    """Chance that a word is changed at random."""
+    """Chance that a word or a token is changed at random."""
     transcript: Path | None = None
     """Append the episodes to this transcript."""
 

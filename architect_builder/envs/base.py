@@ -36,7 +36,7 @@ from architect_builder.render import draw_view
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 FPS = 4
-NO_MASK = "a builder with builder_actions='cells' has no mask"
+NO_MASK = "this seat has no mask: it answers in cells, or speaks in tokens"
 NOT_STARTED = "no episode is in progress; call reset() first"
 
 
@@ -44,7 +44,7 @@ class Base:
     """The part of an environment that does not depend on its API.
 
     Attributes:
-        game: "paper" or "series".
+        game: "paper", "series" or "tokens".
         task: The `Task`.
         rules: The `Rules`.
         scenes: The scenes of its split.
@@ -54,10 +54,12 @@ class Base:
     game = PAPER
     _options: Any = Options
     _rule_options: Sequence[str] = RULE_OPTIONS
+    _rules_form: Any = Rules
     _state_form: Any = GameState
     _starts: tuple[str, ...] = ("scene", "state")  # what a reset may ask for
     _other: Role = BUILDER
     _partners: Sequence[Agent] = ()
+    _scripted = False  # whether the built-in partner has the other seat
 
     def _configure(self, given: Mapping[str, Any], also: Sequence[str], role: Role = ARCHITECT) -> None:
         given, self.role = plain(given), role
@@ -65,10 +67,10 @@ class Base:
             raise InputError(f"these options or agents are for {GAMES[asked]}, and this is {GAMES[self.game]}")
         for name in given:
             check_choice("option", name, [*(field.name for field in fields(self._options)), *self._rule_options, *also])
-        o = self._options(**{name: value for name, value in given.items() if name not in RULE_OPTIONS})
+        o = self._options(**{name: value for name, value in given.items() if name not in self._rule_options})
         check_choice("render_mode", o.render_mode, [*RENDER_MODES, None])
         self.render_mode = o.render_mode
-        self.rules = Rules(**{name: value for name, value in given.items() if name in RULE_OPTIONS})
+        self.rules: Rules = self._rules_form(**{name: given[name] for name in self._rule_options if name in given})
         self.task = load_task(
             o.task, width=o.width, height=o.height, shapes_per_scene=o.shapes_per_scene, task_seed=o.task_seed
         )
@@ -92,6 +94,7 @@ class Base:
     def _seat_opposite(self, role: Role, partner: Partner) -> None:
         self._other = other(role)
         self._partners = load_partners(partner, self._other) or self._usual_partners()
+        self._scripted = not self._partners
 
     def _usual_partners(self) -> list[Agent]:
         """None stands for the scripted partner that is built in."""
@@ -133,6 +136,9 @@ class Base:
     def answers_in_cells(self, role: Role) -> bool:
         return role == BUILDER and self.rules.builder_actions == "cells"
 
+    def has_mask(self, role: Role) -> bool:
+        return not self.answers_in_cells(role)
+
     def _observation_box(self) -> Any:
         high = np.ones(self.layout.size, np.int8)
         high[self.layout.counts] = MOST_SHOWN
@@ -145,7 +151,7 @@ class Base:
     def _action_space_of(self, role: Role) -> spaces.Space[Any]:
         return spaces.MultiBinary(self.layout.cells) if self.answers_in_cells(role) else spaces.Discrete(self._actions)
 
-    def checked_action(self, role: Role, action: Any) -> int:
+    def checked_action(self, role: Role, action: Any) -> Any:
         """An action as the rules take it. One that is out of range raises."""
         if role == BUILDER and self.rules.builder_actions == "cells":
             return pack(self._checked_grids(action, (self.layout.cells,)))
@@ -179,7 +185,7 @@ class Base:
             raise InputError(f"give reset either a {asked[0]!r} or a {asked[1]!r}, not both")
         if asked != ["state"]:
             return self._asked_start(asked[0], options[asked[0]], game)
-        if not isinstance(state := options["state"], self._state_form):
+        if type(state := options["state"]) is not self._state_form:
             with reading("the state to restore"):
                 state = self._state_form.from_json(
                     state.to_json() if isinstance(state, GameState | SeriesState) else state
@@ -191,7 +197,7 @@ class Base:
         return state
 
     def _asked_start(self, name: str, value: Any, game: Game) -> Any:
-        return GameState.start(game, self.task.scene(value))
+        return self._state_form.start(game, self.task.scene(value))
 
     def _fixed_parts(self, state: Any, game: Game) -> dict[str, object]:
         """What a restored `state` must share with this environment, whose own are those of None."""

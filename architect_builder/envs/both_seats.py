@@ -15,7 +15,7 @@ from architect_builder.envs.copies import Copies
 from architect_builder.envs.grids import Array
 from architect_builder.envs.options import Fixed
 from architect_builder.errors import InputError, check_choice, check_int, check_switch
-from architect_builder.game import ARCHITECT, BUILDER, ROLES, Message, Role
+from architect_builder.game import ARCHITECT, BUILDER, ROLES, Role
 
 Seen = dict[str, NDArray[np.int8]]
 
@@ -38,7 +38,7 @@ class BothSeatsVectorEnv(Copies):
         self._configure(options, ["masks", "max_cycles"])
         self.masks = check_switch("masks", masks)
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
-        self._masked = {role for role in ROLES if self.masks and not self.answers_in_cells(role)}
+        self._masked = {role for role in ROLES if self.masks and self.has_mask(role)}
         self._make_copies(num_envs, self._masked, set())
         self._everyone = np.ones(self.num_envs, bool)
         self._spaces = {role: (self._seen_space(role in self._masked), self._action_space_of(role)) for role in ROLES}
@@ -74,7 +74,7 @@ class BothSeatsVectorEnv(Copies):
     def speak(self, actions: Any) -> Seen:
         """The architects move, with actions of shape (copies,). Returns what the builders see."""
         self._check_turn(ARCHITECT)
-        self._speak(Message(*self.layout.board.codec.decode(self._checked_actions(ARCHITECT, actions))), self._everyone)
+        self._speak(self._checked_actions(ARCHITECT, actions), self._everyone)
         return self._show(BUILDER)
 
     def build(self, actions: Any) -> tuple[Seen, Array, Array, Array, dict[str, Array]]:

@@ -23,12 +23,12 @@ LISTED_SCENES = 10_000  # the goals of a larger split are made as they are drawn
 class Copies(Base):
     """Holds `num_envs` episodes in progress, with one library and one count of solved episodes."""
 
+    _batch_form: Any = Batch
+
     def _make_copies(self, count: int, masked: set[Role], planned: set[Role]) -> None:
         """`masked` names the seats that are shown masks, and `planned` those played by a script that needs them."""
         self.num_envs = check_int("num_envs", count, 1, self._most_copies(masked))
-        fitting = {
-            role for role in masked if open_to(role, self.rules, True, True)[1] and not self.answers_in_cells(role)
-        }
+        fitting = {role for role in masked if open_to(role, self.rules, True, True)[1] and self.has_mask(role)}
         self._batch = self._new_batch(fitting | planned)
         self._tickets = np.zeros(self.num_envs, np.uint64)
         self._asked: dict[int, tuple[int, Scene]] = {}  # by copy: the ticket and scene of a reset that asked for one
@@ -39,7 +39,7 @@ class Copies(Base):
 
     def _new_batch(self, masked: set[Role]) -> Batch:
         self._goals = self._goals_of(range(len(self.scenes))) if len(self.scenes) <= LISTED_SCENES else None
-        return Batch(self.num_envs, self.layout, self.rules, Grids(self.num_envs, self.layout, masked))
+        return self._batch_form(self.num_envs, self.layout, self.rules, Grids(self.num_envs, self.layout, masked))
 
     def _goals_of(self, indices: Sequence[int]) -> tuple[Array, Array]:
         goals = self.task.board.words([self.scenes[index].goal for index in indices])
@@ -94,12 +94,13 @@ class Copies(Base):
         else:
             self._batch.start(rows, game, *(part.take(indices, -1) for part in self._goals))
 
-    def _speak(self, message: Message, speaking: Array) -> None:
+    def _speak(self, actions: Array, speaking: Array) -> None:
+        """The architects of the copies marked `speaking` take their checked actions."""
         batch, misheard = self._batch, NOTHING
         if self.rules.noise:
             played, words = batch.instructions.view(np.uint64), batch.words().view(np.uint64)
             misheard = chance.draw_misheard(self._tickets, played, self.rules.noise, words).view(np.int64)
-        batch.speak(message, speaking, misheard)
+        batch.speak(Message(*self.layout.board.codec.decode(actions)), speaking, misheard)
 
     def _build(self, actions: Array) -> Array:
         """Every builder takes its checked action. Returns the rewards."""
@@ -112,14 +113,18 @@ class Copies(Base):
             grids = np.zeros((self.num_envs, 64 * len(self._batch.built)), bool)
             grids[:, : self.layout.cells] = self._checked_grids(actions, (self.num_envs, self.layout.cells))
             return np.packbits(grids, 1, "little").view(np.uint64).T
-        actions = np.asarray(actions)
-        if actions.shape != (self.num_envs,) or actions.dtype.kind not in "iu":
-            raise InputError(
-                f"actions must be {self.num_envs} whole numbers, not {actions.dtype} of shape {actions.shape}"
-            )
-        whole: Array = actions.astype(np.int64, order="C", copy=False)
+        whole = self._whole_numbers(actions, (self.num_envs,))
         if whole.view(np.uint64).max() >= self._actions:
-            raise self._bad_action(role, int(actions[whole.view(np.uint64).argmax()]))
+            raise self._bad_action(role, int(np.asarray(actions)[whole.view(np.uint64).argmax()]))
+        return whole
+
+    @staticmethod
+    def _whole_numbers(actions: Any, shape: tuple[int, ...]) -> Array:
+        actions = np.asarray(actions)
+        if actions.shape != shape or actions.dtype.kind not in "iu":
+            count = " x ".join(map(str, shape))
+            raise InputError(f"actions must be {count} whole numbers, not {actions.dtype} of shape {actions.shape}")
+        whole: Array = actions.astype(np.int64, order="C", copy=False)
         return whole
 
     def _facts(self, told: Role, over: Array) -> dict[str, Array]:

@@ -75,7 +75,7 @@ class Host(Base):
         return self.view(role).scene
 
     def _drawn_start(self, ticket: int, game: Game) -> Any:
-        return GameState.start(game, self.scenes[chance.draw_scene(ticket, len(self.scenes))])
+        return self._state_form.start(game, self.scenes[chance.draw_scene(ticket, len(self.scenes))])
 
     def _begin(self, ticket: int, game: Game, options: Mapping[str, Any] | None) -> GameState:
         state = self._asked_state(options, game) or self._drawn_start(ticket, game)
@@ -87,11 +87,12 @@ class Host(Base):
             self._watcher.began(state)
         return state
 
-    def _speak(self, state: GameState, action: int) -> GameState:
-        misheard = None
-        if self.rules.noise:
-            misheard = chance.draw_misheard(self._ticket, state.round, self.rules.noise, state.game.words)
-        self._state = state = state.speak(action, misheard)
+    def _noise(self, state: GameState) -> Any:
+        """What the channel delivers in place of this round's word."""
+        return chance.draw_misheard(self._ticket, state.round, self.rules.noise, state.game.words)
+
+    def _speak(self, state: GameState, action: Any) -> GameState:
+        self._state = state = state.speak(action, self._noise(state) if self.rules.noise else None)
         if self._watcher:
             self._watcher.spoke(state)
         return state
@@ -120,7 +121,7 @@ class Host(Base):
             self._watcher.ended(state)
 
     def _mask(self, view: View) -> Any:
-        return None if self.answers_in_cells(view.role) else unpack(view.legal(), self._actions)
+        return unpack(view.legal(), self._actions) if self.has_mask(view.role) else None
 
     def _info(self, state: GameState, role: Role, size: int, mask: Any, over: bool) -> dict[str, Any]:
         """The info of a seat whose library has this `size`. An episode that was truncated is `over` too."""

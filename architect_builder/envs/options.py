@@ -50,6 +50,23 @@ class SeriesOptions:
     render_mode: str | None = None
 
 
+@dataclass(frozen=True)
+class TokenOptions:
+    """The options of the token game, besides `RULES`."""
+
+    RULES: ClassVar = ("message_length", "vocab_size", "noise", "reward", "instruction_cost", "max_rounds")
+
+    task: str | PathLike | Task | dict[str, Any] = "letters"
+    width: int | None = None
+    height: int | None = None
+    shapes_per_scene: int | None = None
+    task_seed: int = 0
+    split: str | Sequence[str] = "train"
+    library: str | PathLike | Library | dict[str, Any] | None = None  # a partner's, or else the task's
+    capacity: int | None = None
+    render_mode: str | None = None
+
+
 RULE_OPTIONS = [field.name for field in fields(Rules)]
 OPTIONS = [field.name for field in fields(Options)] + RULE_OPTIONS
 

@@ -18,7 +18,7 @@ from architect_builder.envs.host import Host
 from architect_builder.envs.options import JsonSpec, too_late
 from architect_builder.envs.partners import Partner, PartnerSeat, other
 from architect_builder.errors import InputError, check_int
-from architect_builder.game import ARCHITECT, BUILDER, GameState, Role
+from architect_builder.game import ARCHITECT, BUILDER, GameState, Role, View
 
 Observation = NDArray[np.int8]
 
@@ -50,7 +50,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         self._opposite = PartnerSeat(self._partners)
         self._configure(agreed_options(self._partners, options), ["role", "partner"], other(self._other))
         self.metadata = dict(self.metadata)  # a vectoriser writes its autoreset mode there
-        self._has_mask = not self.answers_in_cells(role)
+        self._has_mask = self.has_mask(role)
         self._literal = role == ARCHITECT and not self._partners and self.rules.literal
         self.observation_space = self._observation_box()
         self.action_space = self._action_space_of(role)
@@ -80,7 +80,7 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             self._cut_at = state.round + _time_limit(self)
         if partner is not None:
             self._opposite.agent = partner
-            self._sat = seat_agent(partner, state.game.moves(self._other), self.briefing(self._other))
+            self._sat = seat_agent(partner, state.game.moves(self._other), self.briefing(self._other), self.rules)
         while state.turn == self._other:
             state, _ = self._partner_moves(state)
         self._stopped_at_once = state.turn is None  # a reset cannot report the end, so the next step does
@@ -124,13 +124,14 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
             if action is None and view.role == ARCHITECT:
                 return self._stop(state), 0.0
             action = self.checked_action(view.role, action)
-        elif view.scene is None:
-            action = builder_move(
-                view.moves, view.built, view.word, view.pointer, self.rules.builder_actions == "cells"
-            )
         else:
-            action = architect_move(view.moves, view.scene.goal, view.built)
+            action = self._scripted_move(view)
         return self._build(state, action) if view.role == BUILDER else (self._speak(state, action), 0.0)
+
+    def _scripted_move(self, view: View) -> Any:
+        if view.scene is None:
+            return builder_move(view.moves, view.built, view.word, view.pointer, self.rules.builder_actions == "cells")
+        return architect_move(view.moves, view.scene.goal, view.built)
 
     def _observe(self, state: GameState) -> tuple[Observation, dict[str, Any]]:
         self._opposite.busy = playing = state.turn is not None

@@ -30,11 +30,9 @@ class _TwoSeats(Host):
         self.possible_agents = list(ROLE_OF)
         self.agents: list[str] = []
         self.action_spaces = {agent: self._action_space_of(role) for agent, role in ROLE_OF.items()}
-        self.observation_spaces = {
-            agent: self._seen_space(not self.answers_in_cells(role)) for agent, role in ROLE_OF.items()
-        }
+        self.observation_spaces = {agent: self._seen_space(self.has_mask(role)) for agent, role in ROLE_OF.items()}
         no_op = unpack(1 << self.layout.no_op, self._actions)
-        self._idle_masks: dict[str, Any] = {role: None if self.answers_in_cells(role) else no_op for role in ROLES}
+        self._idle_masks: dict[str, Any] = {role: no_op if self.has_mask(role) else None for role in ROLES}
         box = self._observation_box()
         self.state_space = spaces.Box(np.tile(box.low, 2), np.tile(box.high, 2), dtype=np.int8)
 

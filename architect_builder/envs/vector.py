@@ -37,6 +37,7 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
     spec: Any = JsonSpec()
     masks: Any = Fixed("masks")
     autoreset_mode: Any = Fixed("autoreset_mode")
+    _partners_form: Any = BatchPartners
     _seeded_from: np.random.Generator | None = None
 
     def __init__(
@@ -60,14 +61,14 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
         if not isinstance(autoreset_mode, AutoresetMode):
             check_choice("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self._masked = self.masks and not self.answers_in_cells(role)
+        self._masked = self.masks and self.has_mask(role)
         masked = {seat for seat, wanted in ((self.role, self.masks), (self._other, self._partners)) if wanted}
         self._make_copies(num_envs, masked, {ARCHITECT} if role == BUILDER and not self._partners else set())
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": FPS, "autoreset_mode": self.autoreset_mode}
         self.single_observation_space, self.single_action_space = self._observation_box(), self._action_space_of(role)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._opposite = BatchPartners(self, self._batch, self._other, self._partners)
+        self._opposite: BatchPartners = self._partners_form(self, self._batch, self._other, self._partners)
         self._steps = np.zeros(self.num_envs, np.int64)
         self._ended = np.zeros(self.num_envs, bool)  # the end was reported, and no reset has followed
         self._seeds: list[Any] = []  # each copy's latest
@@ -129,17 +130,16 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
 
     def _be_instructed(self, speaking: Array) -> None:
         actions, stopping = self._opposite.instructions(speaking)
-        self._speak(Message(*self.layout.board.codec.decode(actions)), speaking > stopping)
+        self._speak(actions, speaking > stopping)
         while stopping.any():  # in a series, another scene follows
             self._batch.stop(stopping)
             actions, stopping = self._opposite.instructions(speaking := stopping > self._batch.done)
-            self._speak(Message(*self.layout.board.codec.decode(actions)), speaking > stopping)
+            self._speak(actions, speaking > stopping)
 
     def _be_answered(self, actions: Array, playing: Array) -> Array:
-        message = Message(*self.layout.board.codec.decode(actions))
         if self.rules.literal and not self._partners and self._batch.shares_library:
-            return self._batch.play(message, playing)
-        self._speak(message, playing)
+            return self._batch.play(Message(*self.layout.board.codec.decode(actions)), playing)
+        self._speak(actions, playing)
         return self._build(self._opposite.answers(playing))
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -196,7 +196,7 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, of shape (num_envs, actions)."""
         if not self._masked:
-            raise InputError(NO_MASK if self.answers_in_cells(self.role) else "masks=False keeps no masks")
+            raise InputError("masks=False keeps no masks" if self.has_mask(self.role) else NO_MASK)
         if self._turn is None:
             raise InputError(NOT_STARTED)
         return self._batch.masks(self.role).view(np.bool_)

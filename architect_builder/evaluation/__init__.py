@@ -1,6 +1,7 @@
 """Playing agents against each other, recording what they do, and measuring their languages."""
 
-from architect_builder.evaluation.episode import Episode, Round, SeriesEpisode
+from architect_builder.evaluation.compositionality import bosdis, measure_tokens, posdis, token_language, topsim
+from architect_builder.evaluation.episode import Episode, Round, SeriesEpisode, TokenEpisode
 from architect_builder.evaluation.evaluator import evaluate, evaluate_run
 from architect_builder.evaluation.language import (
     kind_shares,
@@ -13,7 +14,7 @@ from architect_builder.evaluation.language import (
 )
 from architect_builder.evaluation.lives import Life, entry_lives
 from architect_builder.evaluation.match import Match, play_episode
-from architect_builder.evaluation.probes import cross_play, interactions_to_learn, scrambling_cost
+from architect_builder.evaluation.probes import cross_play, interactions_to_learn, population_play, scrambling_cost
 from architect_builder.evaluation.protocol import play_study, study_rows, study_scenes
 from architect_builder.evaluation.recorder import Recorder, record
 from architect_builder.evaluation.result import Evaluation, SeriesEvaluation
@@ -22,9 +23,10 @@ from architect_builder.evaluation.series import measure_namings
 from architect_builder.evaluation.transcript import read_episode, read_transcript
 
 __all__ = [
-    "Episode", "Evaluation", "Life", "Match", "Recorder", "Round", "SeriesEpisode", "SeriesEvaluation", "cross_play",
-    "entry_lives", "evaluate", "evaluate_run", "interactions_to_learn", "kind_shares", "measure_language",
-    "measure_namings", "mutual_information", "play_episode", "play_study", "read_episode", "read_transcript", "record",
-    "scrambling_cost", "study_rows", "study_scenes", "topographic_similarity", "transcript_rows", "word_collisions",
+    "Episode", "Evaluation", "Life", "Match", "Recorder", "Round", "SeriesEpisode", "SeriesEvaluation", "TokenEpisode",
+    "bosdis", "cross_play", "entry_lives", "evaluate", "evaluate_run", "interactions_to_learn", "kind_shares",
+    "measure_language", "measure_namings", "measure_tokens", "mutual_information", "play_episode", "play_study",
+    "population_play", "posdis", "read_episode", "read_transcript", "record", "scrambling_cost", "study_rows",
+    "study_scenes", "token_language", "topographic_similarity", "topsim", "transcript_rows", "word_collisions",
     "word_effects", "word_entropy",
 ]  # fmt: skip

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from architect_builder.agents import Exchange
-from architect_builder.game import ARCHITECT, GameState, Message, Naming, Role, SeriesState
+from architect_builder.game import ARCHITECT, GameState, Message, Naming, Role, SeriesState, TokenState
+from architect_builder.game.round import NOTHING
 
 
 class Note(NamedTuple):
@@ -28,6 +29,7 @@ class Round(NamedTuple):
         seconds: How long the architect took, and the builder.
         naming: What the architect said, if it was a naming. Its slot is then the `word`, and there is no pointer.
         named: Whether that was legal.
+        aim: In the token game, the cell of the `intent`.
     """
 
     spoken: GameState
@@ -38,6 +40,7 @@ class Round(NamedTuple):
     seconds: tuple[float, float]
     naming: Naming | None = None
     named: bool = False
+    aim: int | None = None
 
     @property
     def message(self) -> Message:
@@ -45,17 +48,32 @@ class Round(NamedTuple):
         return self.spoken.message
 
     @property
-    def word(self) -> int:
-        """The word sent."""
+    def word(self) -> Any:
+        """The word sent, which in the token game is a tuple of tokens."""
         return self.message.word
 
     @property
-    def heard(self) -> int | None:
+    def heard(self) -> Any:
         return self.spoken.heard
 
     @property
     def pointer(self) -> int:
         return self.message.pointer
+
+    @property
+    def has_pointer(self) -> bool:
+        """A naming has none, and nor has a message of tokens."""
+        return self.pointer != NOTHING
+
+    @property
+    def laid(self) -> tuple[int, int] | None:
+        """The slot and cell of what a builder that picks entries laid, if anything."""
+        return self.spoken.game.board.codec.decode(self.action) if self.placed else None
+
+    @property
+    def meant(self) -> tuple[int, int] | None:
+        """In the token game, the slot and cell of the intent or, if the architect does not say, what was `laid`."""
+        return self.laid if self.intent is None or self.aim is None else (self.intent, self.aim)
 
     @property
     def placed(self) -> int:
@@ -65,16 +83,15 @@ class Round(NamedTuple):
     @property
     def target(self) -> int | None:
         """The correct next grid, if the intent is known."""
-        moves = self.spoken.game.architect
-        return None if self.intent is None else self.spoken.built | moves.stamp(self.intent, self.pointer)
+        moves, cell = self.spoken.game.architect, self.pointer if self.aim is None else self.aim
+        return None if self.intent is None else self.spoken.built | moves.stamp(self.intent, cell)
 
     @property
     def placed_an_entry(self) -> bool:
         """Whether the builder did nothing but lay one of the architect's entries at the pointer."""
         moves, change = self.spoken.game.architect, self.after.built ^ self.spoken.built
-        return change == self.placed != 0 and any(
-            change == moves.stamp(slot, self.pointer) for slot in range(moves.size)
-        )
+        stamps = (moves.stamp(slot, self.pointer) for slot in range(moves.size))
+        return self.has_pointer and change == self.placed != 0 and change in stamps
 
 
 @dataclass
@@ -180,7 +197,16 @@ class SeriesEpisode(Episode):
         return scene, rounds
 
 
+class TokenEpisode(Episode):
+    """An episode of the token game, in which an intent is a slot and a cell."""
+
+    def add_round(self, after: Any, action: int, reward: float, intent: Any, seconds: tuple[float, float]) -> None:
+        slot, cell = intent or (None, None)
+        self.rounds.append(Round(self.end, after, action, reward, slot, seconds, aim=cell))
+        self.end = after
+
+
 def episode_from(state: GameState | SeriesState, players: dict[str, str], metadata: dict[str, Any]) -> Episode:
     if isinstance(state, SeriesState):
         return SeriesEpisode(state, state, players, metadata)
-    return Episode(state, state, players, metadata)
+    return (TokenEpisode if isinstance(state, TokenState) else Episode)(state, state, players, metadata)

@@ -10,6 +10,7 @@ from typing import Any
 
 from architect_builder.abstraction.frontier import repeatable_point
 from architect_builder.agents import Agent, agreed_options
+from architect_builder.envs.tokens import TokensAEC
 from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError, check_int, plain
 from architect_builder.evaluation.match import Match
@@ -17,7 +18,7 @@ from architect_builder.evaluation.recorder import record
 from architect_builder.evaluation.result import Evaluation, track_of
 from architect_builder.evaluation.series import evaluate_series
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, SERIES, Role, Scene
+from architect_builder.game import ARCHITECT, BUILDER, SERIES, TOKENS, Role, Scene
 from architect_builder.progress import tracked
 from architect_builder.runs import Run
 
@@ -39,7 +40,7 @@ def evaluate(
     """Play two live agents through the AEC environment, once on each scene, each agent with its own library.
 
     With `game="series"`, which a series agent brings, they play the 100 numbered series of the split, or the first
-    `test_series` of them, and the result is a `SeriesEvaluation`.
+    `test_series` of them, and the result is a `SeriesEvaluation`. With `game="tokens"` they play the token game.
 
     Args:
         architect: The architect.
@@ -52,7 +53,8 @@ def evaluate(
         with_frontier: Whether to solve for the distance from the frontier.
         options: Environment options. Those that an agent needs are filled in, and a run's agents play the task that
             they were trained on. An agent with no library gets `library` if that is given, or else the other agent's,
-            or else the primitives. A builder that answers in cells gets none of these, unless it is `ScriptedBuilder`.
+            or else the primitives, or the token game's usual one. A builder that answers in cells gets none of these,
+            unless it is `ScriptedBuilder`.
     """
     agents: dict[Role, Agent] = {ARCHITECT: architect, BUILDER: builder}
     split, seed, share = plain(split), check_int("seed", seed, 0), options.get("library") is None
@@ -61,10 +63,9 @@ def evaluate(
         if most_scenes != MOST_SCENES:
             raise InputError("a series is played whole; give test_series in place of most_scenes")
         return evaluate_series(agents, split, seed, transcript, supervision, **options)
-    options |= {"library": "primitives"} if share else {}
-    if options["library"] == "growing":
+    if options.get("library") == "growing":
         raise InputError("a library cannot grow during evaluation; give library='primitives', 'full' or a Library")
-    env = ArchitectBuilderAEC(split=split, **options)
+    env = two_seats(split=split, **options)
     if not share and env.library not in env.libraries_with(agents, share).values():
         raise InputError("library= would reach neither agent: each has its own, or must learn what the words mean")
     scenes = env.scenes
@@ -84,7 +85,10 @@ def evaluate(
     library, instructions = episodes[-1].start.game.architect.library, len(rounds) / len(episodes)
     built = fmean(episode.end.solved for episode in episodes)
     point = None
-    uses = Counter(r.word if r.intent is None else r.intent for r in rounds)
+    if env.game == TOKENS:
+        uses = Counter(r.meant[0] for r in rounds if r.meant)
+    else:
+        uses = Counter(r.word if r.intent is None else r.intent for r in rounds)
     if with_frontier and not env.task.whole_scenes and rounds and all(r.placed_an_entry for r in rounds):
         point = repeatable_point(scenes, len(library))
     evaluation = Evaluation(
@@ -106,6 +110,15 @@ def evaluate(
     )
     env.close()
     return evaluation
+
+
+def two_seats(**options: Any) -> ArchitectBuilderAEC:
+    """The word game or the token game. Unless a library is given, it has a fixed one."""
+    if options.get("game") == TOKENS:
+        return TokensAEC(**options)
+    if options.get("library") is None:
+        options["library"] = "primitives"
+    return ArchitectBuilderAEC(**options)
 
 
 def _from_correct_grids(match: Match, scene: Scene, seed: int) -> list[bool]:

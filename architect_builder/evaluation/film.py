@@ -1,4 +1,4 @@
-"""Episodes as pictures and GIFs. Each instruction's cells take the colour of its word."""
+"""Episodes as pictures and GIFs. Each instruction's cells take the colour of its word or, in tokens, its entry."""
 
 from __future__ import annotations
 
@@ -14,13 +14,18 @@ from PIL import ImageDraw, ImageFont
 from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode, Round, SeriesEpisode
 from architect_builder.files import PathLike, write_bytes
+from architect_builder.game import TokenState
 from architect_builder.progress import tracked
 from architect_builder.render import draw_scene, paint, word_colour, word_name
 from architect_builder.render.fonts import fitted
-from architect_builder.render.pixels import GREY, INK, PAPER, Image, draw_slots, side_by_side, stacked
+from architect_builder.render.pixels import GREY, INK, PAPER, Colour, Image, draw_slots, side_by_side, stacked
 
 MOST_FRAMES = 2000
 CAPTION = 34
+
+
+def _colour(r: Round) -> Colour:
+    return word_colour((r.laid or [0])[0] if isinstance(r.spoken, TokenState) else r.heard or 0)
 
 
 def draw_progress(
@@ -30,7 +35,7 @@ def draw_progress(
     episode, rounds = episode.moment(rounds)
     played = episode.rounds[:rounds]
     built = played[-1].after.built if played else episode.start.built
-    pieces = [(episode.start.built & built, INK), *((r.placed & built, word_colour(r.heard or 0)) for r in played)]
+    pieces = [(episode.start.built & built, INK), *((r.placed & built, _colour(r)) for r in played)]
     return paint(
         episode.start.game.board,
         pieces,
@@ -45,9 +50,14 @@ def _font(file: Path) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(file, 15)
 
 
+def quoted(word: int | tuple[int, ...], seed: int = 0) -> str:
+    """A word by the name that `seed` gives it, or tokens by their numbers."""
+    return '"' + (" ".join(map(str, word)) if isinstance(word, tuple) else word_name(word, seed)) + '"'
+
+
 def said_in(r: Round, seed: int = 0) -> str:
     """A round's instruction, in the words that `seed` gives."""
-    word = f'"{word_name(r.word, seed)}"'
+    word = quoted(r.word, seed)
     return word if r.naming is None else f"the last {r.naming.last} are {word}" + " (masked)" * (not r.named)
 
 
@@ -59,7 +69,9 @@ def _frame(episode: Episode, rounds: int, title: str, scale: int) -> PIL.Image:
     rounds = min(rounds, len(episode.rounds))
     last = episode.rounds[rounds - 1] if rounds else None
     over, (scene, _) = rounds == len(episode.rounds), episode.moment(rounds)
-    built = draw_progress(episode, rounds, scale, pointer=None if over or not last or last.naming else last.pointer)
+    built = draw_progress(
+        episode, rounds, scale, pointer=last.pointer if last and last.has_pointer and not over else None
+    )
     image = side_by_side(draw_scene(scene.start.game.board, scene.start.scene, scale), built, scale // 2)
     outcome = f"{rounds} instructions, score {episode.end.score:.2f}"
     if isinstance(episode, SeriesEpisode):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode, Round
-from architect_builder.game import Board, Task, cells_of
+from architect_builder.evaluation.information import distance_correlation, entropy, shared_information
+from architect_builder.game import Board, Task, TokenState, cells_of
 
 Cells = frozenset[tuple[int, int]]
 KINDS = ("primitives", "whole_shapes", "sub_shapes")
@@ -28,23 +29,20 @@ def _relative(board: Board, bits: int, pointer: int) -> Cells:
 def meaning(r: Round) -> Cells:
     """The cells of the entry meant or, if the architect does not say, of what the builder placed; from the pointer."""
     game = r.spoken.game
+    if isinstance(r.spoken, TokenState):
+        raise InputError("these are measures of words; for the token game, use measure_tokens")
     return _relative(game.board, r.placed, r.pointer) if r.intent is None else game.architect.library[r.intent].cells
-
-
-def _entropy(items: Iterable[Hashable]) -> float:
-    counts = Counter(items)
-    return sum(count * math.log2(counts.total() / count) for count in counts.values()) / max(1, counts.total())
 
 
 def word_entropy(episodes: Iterable[Episode]) -> float:
     """The entropy of the words sent, in bits."""
-    return _entropy(r.word for r in _rounds(episodes))
+    return entropy(r.word for r in _rounds(episodes))
 
 
 def mutual_information(episodes: Iterable[Episode]) -> float:
     """Between the word sent and the entry meant, in bits."""
-    pairs = [(r.word, meaning(r)) for r in _rounds(episodes)]
-    return max(0.0, _entropy(word for word, _ in pairs) + _entropy(entry for _, entry in pairs) - _entropy(pairs))
+    rounds = _rounds(episodes)
+    return shared_information([r.word for r in rounds], [meaning(r) for r in rounds])
 
 
 def word_collisions(episodes: Iterable[Episode]) -> float:
@@ -67,25 +65,11 @@ def topographic_similarity(episodes: Iterable[Episode]) -> float | None:
     Goals differ by the number of positions that hold different shapes, and word sequences by their edit distance.
     The first 200 distinct scenes are compared. None if either distance never varies.
     """
-    from scipy.stats import spearmanr
-
     latest = {episode.start.scene.name: episode for episode in episodes}
     scenes = [
         (e.start.scene.shapes, [r.word for r in e.rounds]) for e in itertools.islice(latest.values(), MOST_COMPARED)
     ]
-    pairs = list(itertools.combinations(scenes, 2))
-    goals = [sum(x != y for x, y in itertools.zip_longest(a[0], b[0])) for a, b in pairs]
-    words = [_edit_distance(a[1], b[1]) for a, b in pairs]
-    return float(spearmanr(goals, words).statistic) if len(set(goals)) > 1 and len(set(words)) > 1 else None
-
-
-def _edit_distance(a: Sequence[int], b: Sequence[int]) -> int:
-    row = list(range(len(b) + 1))
-    for i, x in enumerate(a, 1):
-        above, row = row, [i]
-        for j, y in enumerate(b):
-            row.append(min(row[j] + 1, above[j + 1] + 1, above[j] + (x != y)))
-    return row[-1]
+    return distance_correlation(scenes)
 
 
 def word_effects(episodes: Iterable[Episode]) -> dict[int, tuple[int, dict[tuple[int, int], float]]]:

@@ -12,7 +12,7 @@ from typing import Any
 from architect_builder.errors import InputError, check_format, reading
 from architect_builder.files import PathLike
 
-FORMAT = 2  # which a series needs. An episode of the paper's game is still written as format 1.
+FORMAT = 3  # An episode is written in the oldest that holds it: 2 for a series, 3 for tokens or a scene with rows.
 CUT_SHORT = object()
 _OPENING = '{"type": "'
 _FIRST_OPENING = '{"type": "start", "episode": "'

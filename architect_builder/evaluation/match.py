@@ -39,7 +39,10 @@ class Match:
                 agent.learning = self.learn
         self.env.reset_with(self.agents, seed, options, self.share)
         game = self.env.game_state.game
-        self._sat = {role: seat_agent(a, game.moves(role), self.env.briefing(role)) for role, a in self.agents.items()}
+        self._sat = {
+            role: seat_agent(agent, game.moves(role), self.env.briefing(role), game.rules)
+            for role, agent in self.agents.items()
+        }
 
     @property
     def over(self) -> bool:

@@ -8,39 +8,47 @@ from collections.abc import Sequence
 from typing import Any
 
 from architect_builder.agents import Agent, Learns, agreed_options
-from architect_builder.envs.two_seats import ArchitectBuilderAEC
 from architect_builder.errors import InputError
-from architect_builder.evaluation.evaluator import evaluate, evaluate_run
+from architect_builder.evaluation.evaluator import evaluate, evaluate_run, two_seats
 from architect_builder.evaluation.match import Match
-from architect_builder.game import ARCHITECT, BUILDER
+from architect_builder.game import ARCHITECT, BUILDER, TOKENS, TokenRules
 from architect_builder.progress import tracked
 from architect_builder.runs import Run
 
 
 def scrambling_cost(architect: Agent, builder: Agent, **options: Any) -> float:
-    """How far scene accuracy falls when every word is replaced by a random one. Takes the options of `evaluate`."""
+    """How far scene accuracy falls when every word or token is a random one. Takes the options of `evaluate`."""
     clean, scrambled = (
         evaluate(architect, builder, **{**options, "noise": noise, "with_frontier": False}) for noise in (0.0, 1.0)
     )
     return clean.scene_accuracy - scrambled.scene_accuracy
 
 
+def game_of(run: Run) -> tuple[object, ...]:
+    """What two runs must share to play together."""
+    rules = TokenRules(**run.setup.token_options) if run.setup.game == TOKENS else run.setup.pointer
+    return run.setup.game, run.task.hash, run.capacity, rules
+
+
 def cross_play(runs: Sequence[Run]) -> list[list[float]]:
     """Scene accuracy of every run's architect (rows) with every run's builder (columns)."""
     for run in runs:
-        if (run.task.hash, run.capacity, run.setup.pointer) != (
-            runs[0].task.hash,
-            runs[0].capacity,
-            runs[0].setup.pointer,
-        ):
+        if game_of(run) != game_of(runs[0]):
             raise InputError(
-                f"{run.path} and {runs[0].path} differ in task, capacity or pointer, so they cannot play together"
+                f"{run.path} and {runs[0].path} differ in game, task, capacity or channel, so they cannot play together"
             )
-    builders = [run.agent(BUILDER) for run in runs]
-    architects = [(run, run.agent(ARCHITECT)) for run in runs]
+    return _accuracies([(run, run.agent(ARCHITECT)) for run in runs], [run.agent(BUILDER) for run in runs])
+
+
+def population_play(run: Run) -> list[list[float]]:
+    """The same for the architects and builders of one run's population."""
+    return _accuracies([(run, architect) for architect in run.members(ARCHITECT)], run.members(BUILDER))
+
+
+def _accuracies(architects: Sequence[tuple[Run, Agent]], builders: Sequence[Agent]) -> list[list[float]]:
     return [
         [evaluate_run(run, architect=a, builder=b, with_frontier=False).scene_accuracy for b in builders]
-        for run, a in architects
+        for run, a in tracked(architects, "playing across", len(architects))
     ]
 
 
@@ -54,7 +62,7 @@ def interactions_to_learn(
     """
     if not isinstance(builder, Learns):
         raise InputError(f"{type(builder).__name__} has no learn method, so it cannot learn a language")
-    env = ArchitectBuilderAEC(**agreed_options([architect, builder], {"library": "primitives", **options}))
+    env = two_seats(**agreed_options([architect, builder], options))
     match = Match(env, architect, builder, share=options.get("library") is None)
     interactions = episodes = 0
     for _ in tracked(itertools.count(), "teaching a newcomer", round(math.log(1 + most, 1.1))):

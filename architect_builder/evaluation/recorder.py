@@ -9,12 +9,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from architect_builder.agents import Agent, intended_slot
+from architect_builder.agents.interface import intended_placement
 from architect_builder.envs.host import Host
 from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import SeriesEpisode, episode_from
 from architect_builder.evaluation.lines import FORMAT, Appender
 from architect_builder.files import PathLike, as_json
-from architect_builder.game import GameState, SeriesState, cells_of
+from architect_builder.game import GameState, SeriesState, TokenState, cells_of
 
 
 class Recorder:
@@ -36,7 +37,7 @@ class Recorder:
         self.players = as_json("players", dict(players or {}))
         self.metadata = as_json("metadata", dict(metadata or {}))
         self.architect: Agent | None = None
-        self._intent: int | None = None
+        self._intent: Any = None
         self._thought = 0.0
         self._file = None if path is None else Appender(path)
         self.path = self._file and self._file.path
@@ -65,8 +66,9 @@ class Recorder:
         self._id, self._intent, self._thought = secrets.token_hex(6), None, 0.0
         if self.path is not None:
             now = datetime.now(UTC).isoformat(timespec="milliseconds")
-            version = FORMAT if isinstance(self.episode, SeriesEpisode) else 1
-            self._write("start", format=version, time=now, players=players, metadata=metadata, state=state.to_json())
+            start = state.to_json()
+            version = 2 if isinstance(state, SeriesState) else FORMAT if start["format"] > 1 else 1
+            self._write("start", format=version, time=now, players=players, metadata=metadata, state=start)
         self.restart_clock()
 
     def spoke(self, state: Any) -> None:
@@ -76,9 +78,14 @@ class Recorder:
                 self._write("name", **state.naming._asdict(), legal=state.named, seconds=self._thought)
                 return
             state = state.now
-        self._intent = intended_slot(self.architect, state.game.architect)
-        word, pointer = state.message
-        self._write("say", word=word, heard=state.heard, pointer=pointer, intent=self._intent, seconds=self._thought)
+        (word, pointer), in_tokens = state.message, isinstance(state, TokenState)
+        self._intent = (intended_placement if in_tokens else intended_slot)(self.architect, state.game.architect)
+        said = (
+            {"tokens": word, "heard": state.heard}
+            if in_tokens
+            else {"word": word, "heard": state.heard, "pointer": pointer}
+        )
+        self._write("say", **said, intent=self._intent, seconds=self._thought)
 
     def stopped(self, state: GameState) -> None:
         self.episode.add_stop(state)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from architect_builder.evaluation.episode import Episode, Round, SeriesEpisode
-from architect_builder.game import ROLES
+from architect_builder.game import ROLES, TokenState
 
 
 def transcript_rows(episodes: Iterable[Episode], first: int = 1) -> list[dict[str, Any]]:
@@ -35,15 +35,25 @@ def transcript_rows(episodes: Iterable[Episode], first: int = 1) -> list[dict[st
     return rows
 
 
+def _word(r: Round) -> dict[str, Any]:
+    x, y = r.spoken.game.board.xy(r.pointer) if r.has_pointer else (None, None)
+    return {"word": r.word, "heard": r.heard, "pointer_x": x, "pointer_y": y}
+
+
+def _tokens(r: Round) -> dict[str, Any]:
+    said = {
+        f"{name}_{n}": t for name, tokens in (("token", r.word), ("heard", r.heard)) for n, t in enumerate(tokens, 1)
+    }
+    slot, cell = r.laid or (None, None)
+    laid, aim = ((None, None) if at is None else r.spoken.game.board.xy(at) for at in (cell, r.aim))
+    return {**said, "laid": slot, "laid_x": laid[0], "laid_y": laid[1], "intent_x": aim[0], "intent_y": aim[1]}
+
+
 def _round(r: Round) -> dict[str, Any]:
     game = r.spoken.game
-    x, y = (None, None) if r.naming else game.board.xy(r.pointer)
     return {
         "round": r.after.round,
-        "word": r.word,
-        "heard": r.heard,
-        "pointer_x": x,
-        "pointer_y": y,
+        **(_tokens(r) if isinstance(r.spoken, TokenState) else _word(r)),
         "intent": r.intent,
         "intent_name": None if r.intent is None else game.architect.library[r.intent].name,
         "cells_placed": r.placed.bit_count(),

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from architect_builder.agents.interface import checked_placement
 from architect_builder.errors import InputError, check_choice, check_format, check_int, check_number, reading
 from architect_builder.evaluation.episode import Episode, SeriesEpisode, episode_from
 from architect_builder.evaluation.lines import CUT_SHORT, FORMAT, count_starts, read_lines
@@ -14,14 +15,17 @@ from architect_builder.game import (
     ARCHITECT,
     BUILDER,
     SERIES_ID,
+    TOKENS_ID,
     Game,
     GameState,
     Message,
     Naming,
     SeriesState,
+    TokenState,
     cells_of,
 )
 from architect_builder.game.naming import LONGEST, naming_actions
+from architect_builder.game.tokens import checked_tokens
 
 FOREVER = 1e12
 TURNS: dict[str, list[str | None]] = {
@@ -82,7 +86,7 @@ def _replayed(path: PathLike, lines: Iterable[tuple[int, Any]]) -> list[Episode]
 class _Replay:
     def __init__(self) -> None:
         self.episodes: dict[str, Episode] = {}
-        self.said: dict[str, tuple[int | None, float]] = {}
+        self.said: dict[str, tuple[Any, float]] = {}
         self.games: dict[str, Game] = {}
 
     def read(self, line: Any) -> None:
@@ -107,7 +111,8 @@ class _Replay:
         ):
             raise InputError(f"a {kind!r} line is out of turn")
         if kind in ("say", "name"):
-            agrees, intent = (_say if kind == "say" else _name)(episode, line)
+            read = _name if kind == "name" else _send if isinstance(state, TokenState) else _say
+            agrees, intent = read(episode, line)
             self.said[name] = intent, check_number("seconds", line["seconds"], 0, FOREVER)
         elif kind == "build":
             if state.game.rules.builder_actions == "cells":
@@ -135,7 +140,7 @@ class _Replay:
         if data["rules"] == SERIES_ID:
             return episode_from(SeriesState.from_json(data), dict(line["players"]), dict(line["metadata"]))
         key = repr([data[part] for part in ("rules", "board", "options", "libraries")])
-        state = GameState.from_json(data, self.games.get(key))
+        state = (TokenState if data["rules"] == TOKENS_ID else GameState).from_json(data, self.games.get(key))
         self.games[key] = state.game
         return episode_from(state, dict(line["players"]), dict(line["metadata"]))
 
@@ -149,6 +154,12 @@ def _say(episode: Episode, line: Any) -> tuple[bool, int | None]:
     intent = None if line["intent"] is None else check_int("intent", line["intent"], 0, moves.size - 1)
     episode.end = state = episode.end.speak(message, heard)
     return (state.now if isinstance(state, SeriesState) else state).heard == heard, intent
+
+
+def _send(episode: Any, line: Any) -> tuple[bool, Any]:
+    game = episode.end.game
+    episode.end = episode.end.speak(*(checked_tokens(key, game.rules, line[key]) for key in ("tokens", "heard")))
+    return bool(game.rules.noise) or line["tokens"] == line["heard"], checked_placement(line["intent"], game.architect)
 
 
 def _name(episode: Any, line: Any) -> tuple[bool, None]:

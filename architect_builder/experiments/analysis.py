@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from architect_builder.errors import InputError, require_extra
@@ -17,10 +21,13 @@ from architect_builder.evaluation import (
     interactions_to_learn,
     measure_language,
     measure_namings,
+    measure_tokens,
+    population_play,
     read_transcript,
     scrambling_cost,
 )
 from architect_builder.evaluation.language import MOST_COMPARED, topographic_similarity
+from architect_builder.evaluation.probes import game_of
 from architect_builder.experiments.pictures import (
     COLOURED,
     COSTS,
@@ -34,8 +41,17 @@ from architect_builder.experiments.pictures import (
 from architect_builder.experiments.reports import Report
 from architect_builder.experiments.reuse import write_reuse
 from architect_builder.experiments.series_pictures import series_in, write_series
+from architect_builder.experiments.statistics import Estimate, mean
+from architect_builder.experiments.token_analysis import (
+    MESSAGES,
+    TOKENS_PICTURE,
+    architects_agreement,
+    in_tokens,
+    measure_token_run,
+    write_tokens,
+)
 from architect_builder.files import write_csv
-from architect_builder.game import ARCHITECT, BUILDER, PAPER
+from architect_builder.game import ARCHITECT, BUILDER, ROLES, SERIES, TOKENS
 from architect_builder.pace import Pace, PacePlus
 from architect_builder.pace.history import History
 from architect_builder.pace.learner import settled
@@ -88,50 +104,77 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[
     play too. Returns the table of measures, with its path.
     """
     runs = {number: Run(source) for number, source in enumerate(sources, 1) if source.is_dir()}
-    played, rows = [], []
+    played, rows = [], dict[int, dict[str, Any]]()
     for number, source in enumerate(sources, 1):
         played.append(
             evaluate_run(runs[number], with_frontier=False).episodes if number in runs else read_transcript(source)
         )
         if not any(episode.rounds for episode in played[-1]):
             raise InputError(f"{source} holds no instruction to analyse")
-        if 0 < len(series_in(played[-1])) < len(played[-1]):
+        if len(set(map(type, played[-1]))) > 1:
             raise InputError(f"{source} holds episodes of two games, which have different measures")
     report = Report.claim(out, time.time_ns(), "measures", "cross-play")  # its sources may have changed since any other
     for number, (source, episodes) in enumerate(zip(sources, played, strict=True), 1):
-        run = runs.get(number)
-        if series := series_in(episodes):
-            rows.append({"number": number, "source": str(source), **measure_namings(series)})
-            costs, library, table = (report / f"{number}-{name}" for name in (COSTS, LIBRARY, NAMINGS))
-            write_series(costs, library, table, series)
-            continue
-        rows.append(
-            {
-                "number": number,
-                "source": str(source),
-                **(measure_run(run, episodes, newcomer) if run else measure_language(episodes)),
-            }
-        )
-        lives = lives_of(run, episodes) if run else entry_lives(episodes)
-        draw_lexicon(report / f"{number}-lexicon.png", episodes)
-        draw_lives(report / f"{number}-entries.png", lives)
-        write_csv(report / f"{number}-entries.csv", life_rows(lives))
-        library, coloured, table = (report / f"{number}-{name}" for name in (LIBRARY, COLOURED, REUSE))
-        write_reuse(library, coloured, table, episodes)
-    write_csv(report / "measures.csv", rows)
-    runs = {number: run for number, run in runs.items() if run.setup.game == PAPER}  # a series has no lasting words
-    if len(runs) > 1 and len({(run.task.hash, run.capacity, run.setup.pointer) for run in runs.values()}) == 1:
-        write_cross_play(
-            report / "cross-play", list(runs.values()), [f"{number} {run.method_name}" for number, run in runs.items()]
-        )
-    return report / "measures.csv", rows
+        run, path = runs.get(number), partial(_numbered, report, number)
+        measures = _analyse_one(run, episodes, path, newcomer) | (_analyse_population(run, path) if run else {})
+        rows[number] = {"number": number, "source": str(source), **measures}
+    runs = {number: run for number, run in runs.items() if run.setup.game != SERIES}  # a series has no lasting words
+    if len(runs) > 1 and len(set(map(game_of, runs.values()))) == 1:
+        names = [f"{number} {run.method_name}" for number, run in runs.items()]
+        matrix = write_cross_play(report / "cross-play", list(runs.values()), names)
+        for own, (number, row) in enumerate(zip(runs, matrix, strict=True)):
+            rows[number]["with_other_runs"] = fmean(row[:own] + row[own + 1 :])
+    write_csv(report / "measures.csv", list(rows.values()))
+    return report / "measures.csv", list(rows.values())
+
+
+def _numbered(report: Report, number: int, name: str) -> Path:
+    return report / f"{number}-{name}"
+
+
+def _analyse_one(
+    run: Run | None, episodes: list[Episode], path: Callable[[str], Path], newcomer: bool
+) -> dict[str, Any]:
+    if series := series_in(episodes):
+        write_series(path(COSTS), path(LIBRARY), path(NAMINGS), series)
+        return measure_namings(series)
+    if in_tokens(episodes):
+        write_tokens(path(TOKENS_PICTURE), path(MESSAGES), episodes)
+        return measure_token_run(run, episodes) if run else measure_tokens(episodes)
+    measures = measure_run(run, episodes, newcomer) if run else measure_language(episodes)
+    lives = lives_of(run, episodes) if run else entry_lives(episodes)
+    draw_lexicon(path("lexicon.png"), episodes)
+    draw_lives(path("entries.png"), lives)
+    write_csv(path("entries.csv"), life_rows(lives))
+    write_reuse(path(LIBRARY), path(COLOURED), path(REUSE), episodes)
+    return measures
+
+
+def _analyse_population(run: Run, path: Callable[[str], Path]) -> dict[str, Any]:
+    sizes = {len(run.members(role)) for role in ROLES}
+    if sizes == {1}:
+        return {}
+    matrix = population_play(run)
+    _write_matrix(path("population"), matrix, [str(number + 1) for number in range(max(sizes))], run)
+    alike = {"architects_agree": architects_agreement(run)} if run.setup.game == TOKENS else {}
+    return {"within_population": fmean(itertools.chain(*matrix)), **alike}
+
+
+def over_seeds(sources: Sequence[Path], rows: Sequence[dict[str, Any]]) -> dict[str, Estimate | None]:
+    """The mean of each measure, if the sources are several runs that differ in their seeds alone."""
+    runs = [Run(source) for source in sources if source.is_dir()]
+    kinds = {repr([run.method, replace(run.setup, seed=0), run.task.hash]) for run in runs}
+    if len(kinds) != 1 or not 1 < len({run.setup.seed for run in runs}) == len(sources):
+        return {}
+    return {name: mean(row.get(name) for row in rows) for name in rows[0] if name not in ("number", "source")}
 
 
 def write_cross_play(stem: Path, runs: Sequence[Run], names: Sequence[str]) -> list[list[float]]:
-    matrix = cross_play(runs)
-    draw_cross_play(stem.with_suffix(".png"), matrix, names, scored_on(runs[0].task))
-    write_csv(
-        stem.with_suffix(".csv"),
-        [{"architect": a, **dict(zip(names, row, strict=True))} for a, row in zip(names, matrix, strict=True)],
-    )
+    _write_matrix(stem, matrix := cross_play(runs), names, runs[0])
     return matrix
+
+
+def _write_matrix(stem: Path, matrix: list[list[float]], names: Sequence[str], run: Run) -> None:
+    draw_cross_play(stem.with_suffix(".png"), matrix, names, scored_on(run.task))
+    rows = [{"architect": a, **dict(zip(names, row, strict=False))} for a, row in zip(names, matrix, strict=False)]
+    write_csv(stem.with_suffix(".csv"), rows)

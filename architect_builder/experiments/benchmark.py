@@ -16,7 +16,7 @@ from architect_builder.experiments.statistics import Estimate, iqm, mean
 from architect_builder.experiments.sweep import Group, Sweep
 from architect_builder.experiments.tables import markdown_table, markdown_text
 from architect_builder.files import write_bytes, write_csv, write_json
-from architect_builder.game import SERIES_ID, Rules
+from architect_builder.game import SERIES_ID, TOKENS_ID, Rules
 from architect_builder.runs import Run
 
 FORMAT = 1
@@ -97,6 +97,8 @@ def track_title(track: dict[str, Any]) -> str:
     if track["rules"] == SERIES_ID:
         rules[1] = f"{options['test_series']} series of {options['series_length']}"
         rules += [f"novelty {options['novelty']:g}"] if options["novelty"] is not None else []
+    if track["rules"] == TOKENS_ID:
+        rules[:3] = [f"{options['capacity']} entries", f"{options['message_length']} tokens of {options['vocab_size']}"]
     usual = asdict(Rules())
     rules += [
         f"{name} {options[name]}"

@@ -13,6 +13,7 @@ from architect_builder.evaluation.film import write_gif
 from architect_builder.experiments.plotting import figure, gallery
 from architect_builder.experiments.reuse import write_reuse
 from architect_builder.experiments.series_pictures import series_in, write_series
+from architect_builder.experiments.token_analysis import MESSAGES, TOKENS_PICTURE, in_tokens, write_tokens
 from architect_builder.game import Task
 from architect_builder.render import draw_entry, word_colour, word_name
 from architect_builder.render.pixels import BLUE, FAINT, GREEN, INK, PAPER, Image
@@ -27,7 +28,8 @@ COSTS, NAMINGS, SERIES_FILM, MOST_SERIES_FRAMES = "costs.png", "namings.csv", "s
 def draw_run(run: Run, evaluation: Evaluation) -> None:
     """The learning curves, the lexicon, the library in use, and a test scene at the first report and at the end.
 
-    For a series run: the curves, costs by scene, some last libraries, and the first test series.
+    For a series run: the curves, costs by scene, some last libraries, and the first test series. For the token game,
+    what each token means takes the place of the lexicon and the library.
     """
     rows = run.metrics
     panels = {
@@ -49,8 +51,11 @@ def draw_run(run: Run, evaluation: Evaluation) -> None:
         write_series(run.path / COSTS, run.path / LIBRARY, run.path / NAMINGS, series)
         write_gif(run.path / SERIES_FILM, [[(run.method_name, series[0])]], most=MOST_SERIES_FRAMES)
         return
-    draw_lexicon(run.path / LEXICON, evaluation.episodes)
-    write_reuse(run.path / LIBRARY, run.path / COLOURED, run.path / REUSE, evaluation.episodes)
+    if in_tokens(evaluation.episodes):
+        write_tokens(run.path / TOKENS_PICTURE, run.path / MESSAGES, evaluation.episodes)
+    else:
+        draw_lexicon(run.path / LEXICON, evaluation.episodes)
+        write_reuse(run.path / LIBRARY, run.path / COLOURED, run.path / REUSE, evaluation.episodes)
     first = read_transcript(run.path / FIRST_TRANSCRIPT) if rows else []
     shown = sorted(range(len(evaluation.episodes)), key=lambda i: len(evaluation.episodes[i].rounds))[
         len(evaluation.episodes) // 2

@@ -27,6 +27,7 @@ _SB3 = ["maskable-ppo", "ppo", "a2c", "dqn"]
 _SYNTHESIS = ["reinforce", "alphazero", "value-iteration", "policy-iteration"]
 _STRUCTURES = ["bridges", "cities", "castles"]
 _NAMERS = ["never-names", "names-shapes", "namer"]
+_UNTRAINED = "learning_rate=0,rounds=1"
 _LEARNERS = ["search=50", "search=50,given=pictures", "learner=stitch"]
 
 PRESETS = {
@@ -38,6 +39,7 @@ PRESETS = {
             *_PACE,
             *_SB3,
             *(f"maskable-ppo:{option}" for option in ("policy=mlp", "clone_epochs=2", "library=learned", "role=both")),
+            *("ippo", f"ippo:{_UNTRAINED}"),
             *(f"{name}:role=builder" for name in _SB3),
             "maskable-ppo:role=builder,policy=mlp",
             *_SYNTHESIS,
@@ -96,6 +98,14 @@ PRESETS = {
             *(f"namer:capacity={capacity}" for capacity in (3, 4, 6, 12, 16)),
         ],
         1,
+    ),
+    "tokens": Preset([f"ippo:game=tokens{more}" for more in ("", ",distinctness=0", f",{_UNTRAINED}")], 5),
+    "scatter": Preset(
+        [
+            f"ippo:game=tokens,task=scatter{more}"
+            for more in ("", ",population=3,rounds=12000000", ",new_builder_every=1000000", f",{_UNTRAINED}")
+        ],
+        5,
     ),
     "large": Preset(
         ["pace-plus:task=large", "dictionary:task=large", "maskable-ppo:task=large,library=full,steps=12000,reports=3"],

@@ -9,19 +9,20 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from architect_builder.errors import InputError, check_int, reading, unknown
+from architect_builder.errors import InputError, check_format, check_int, reading, unknown
 from architect_builder.files import PathLike
 from architect_builder.game.board import Board
 from architect_builder.game.generated import generate
 from architect_builder.game.limits import MAX_SHAPES_PER_SCENE, MAX_SIDE
+from architect_builder.game.scatter import FORMAT, SCATTER, Scatter
 from architect_builder.game.scene import Shape
 from architect_builder.game.scene_file import read_scenes
 from architect_builder.game.shape_file import read_shapes
-from architect_builder.game.stream import STREAM, Stream, task_from_json
+from architect_builder.game.stream import STREAM, Stream
 from architect_builder.game.structures import STRUCTURES, file_of
 from architect_builder.game.task import Task, room_for
 
-GENERATED = ("procedural", "large")
+GENERATED = ("procedural", "large", SCATTER)
 TASKS = ("letters", "towers", *GENERATED, *STRUCTURES, STREAM)
 SMALLEST, STRUCTURES_BOARD = Board(9, 9), Board(20, 21, support=True)
 
@@ -37,8 +38,8 @@ def load_task(
     """A built-in task, or one made of the shapes in a file.
 
     Args:
-        task: "letters", "towers", "procedural", "large", "bridges", "cities", "castles", "houses", the series game's
-            "stream", the path of a shape file or of a CSV file of scenes, or a `Task` or its JSON form.
+        task: "letters", "towers", "procedural", "large", "scatter", "bridges", "cities", "castles", "houses", the
+            series game's "stream", the path of a shape file or of a CSV file of scenes, or a `Task` or its JSON form.
         width: By default the task's own, or as much more as its scenes need.
         height: Likewise.
         shapes_per_scene: By default the task's own; 2 for a file without a split.
@@ -73,6 +74,14 @@ def load_task(
     return replace(base, board=board, shapes_per_scene=count, held_out=held_out)
 
 
+def task_from_json(data: Any) -> Task:
+    """Any stored task. Each kind is written in the oldest format that holds it."""
+    check_format(data, FORMAT)
+    if SCATTER in data:
+        return Scatter.on(Board(**data["board"]), data[SCATTER])
+    return Stream.on(Board(**data["board"]), data["shapes_per_scene"]) if STREAM in data else Task.from_json(data)
+
+
 def _from_file(path: PathLike, count: int) -> Task:
     name = Path(path).stem[:100]
     if Path(path).suffix.lower() in (".csv", ".tsv"):
@@ -105,6 +114,8 @@ def _board(least: Board, shapes: tuple[Shape, ...], count: int, columns: tuple[i
 def _built_in(name: str, seed: int) -> Task:
     if name == STREAM:
         return Stream.on(SMALLEST)
+    if name == SCATTER:
+        return Scatter.on(SMALLEST, seed)
     if name == "procedural":
         shapes, novel, parts = generate(seed, shapes=31, novel=16, parts=6, most_parts=3, height=9)
         return Task(name, SMALLEST, shapes, novel=novel, parts=parts)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from architect_builder.game.board import Board, pack, unpack
 from architect_builder.game.view import View
 
-GRIDS = ("goal", "built", "missing", "pointer")
 MOST_SHOWN = 127  # of any count
 
 
@@ -22,11 +21,13 @@ class Layout:
     (architect, builder) and `rounds` (a count that stops at 127). The builder's `goal` and `missing` are zero.
     """
 
-    def __init__(self, board: Board, capacity: int) -> None:
+    grids: tuple[str, ...] = ("goal", "built", "missing", "pointer")
+
+    def __init__(self, board: Board, capacity: int, word_size: int | None = None) -> None:
         self.board, self.capacity, self.cells = board, capacity, board.cells
         self.actions, self.no_op = capacity * self.cells, self.cells - 1
-        self.pointer_at, self.word_at = GRIDS.index("pointer") * self.cells, len(GRIDS) * self.cells
-        self.seat_at = self.word_at + capacity
+        self.pointer_at, self.word_at = Layout.grids.index("pointer") * self.cells, len(self.grids) * self.cells
+        self.seat_at = self.word_at + (word_size or capacity)
         self.rounds_at = self.seat_at + 2
         self.size = self.rounds_at + 1
         self.counts = slice(self.rounds_at, self.size)  # all else is 0 or 1
@@ -40,7 +41,8 @@ class Layout:
         """
         shape = (*observation.shape[:-1], self.board.height, self.board.width)
         planes = {
-            name: observation[..., i * self.cells : (i + 1) * self.cells].reshape(shape) for i, name in enumerate(GRIDS)
+            name: observation[..., i * self.cells : (i + 1) * self.cells].reshape(shape)
+            for i, name in enumerate(self.grids)
         }
         word, seat = observation[..., self.word_at : self.seat_at], observation[..., self.seat_at : self.rounds_at]
         return {**planes, "word": word, "seat": seat, "rounds": observation[..., self.rounds_at]}
@@ -54,7 +56,7 @@ class Layout:
             goal = view.scene.goal
             bits = goal | (built | (goal & ~built) << cells) << cells | 1 << self.seat_at
         if word is not None:
-            bits |= 1 << self.word_at + word
+            bits |= self._word_bits(word)
         if pointer is not None:
             bits |= 1 << self.pointer_at + pointer
         observation = unpack(then << self.rounds_at + 1 | bits, self.rounds_at + 1 + count)
@@ -83,11 +85,18 @@ class Layout:
         packed[at] |= 1 << bit
         observations = np.unpackbits(packed.T.copy().view(np.uint8), 1, self.size, "little").view(np.int8)
         observations[:, self.rounds_at] = np.minimum(rounds, MOST_SHOWN)
-        for start, marked in ((self.word_at, word), (self.pointer_at, pointer)):
+        for start, marked in self._marks(word, pointer):
             if marked is not None:
                 rows = np.flatnonzero(marked >= 0)
                 observations.ravel()[rows * self.size + start + marked[rows]] = 1
         return observations
+
+    def _word_bits(self, word: Any) -> int:
+        return 1 << self.word_at + word
+
+    def _marks(self, word: Any, pointer: Any) -> Iterable[tuple[int, Any]]:
+        """Each one-hot part's place, and its values."""
+        return (self.word_at, word), (self.pointer_at, pointer)
 
     def decode(self, observation: Any) -> tuple[int, int, int | None, int | None]:
         """The goal and built bitboards, the word and the pointer of one observation."""

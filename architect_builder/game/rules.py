@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import Any, Final, Literal
+from typing import Any, ClassVar, Final, Literal
 
 from architect_builder.errors import InputError, check_choice, check_int, check_number, check_switch
 from architect_builder.game.board import Board
 from architect_builder.game.library import Library
-from architect_builder.game.limits import MAX_ROUNDS
+from architect_builder.game.limits import MAX_MESSAGE_LENGTH, MAX_ROUNDS, MAX_VOCAB_SIZE
 from architect_builder.game.moves import Moves, moves_for
 
-ENV_ID, SERIES_ID = "ArchitectBuilder-v0", "ArchitectBuilderSeries-v0"
-PAPER, SERIES = "paper", "series"
-GAMES = {PAPER: ENV_ID, SERIES: SERIES_ID}
+ENV_ID, SERIES_ID, TOKENS_ID = "ArchitectBuilder-v0", "ArchitectBuilderSeries-v0", "ArchitectBuilderTokens-v0"
+PAPER, SERIES, TOKENS = "paper", "series", "tokens"
+GAMES = {PAPER: ENV_ID, SERIES: SERIES_ID, TOKENS: TOKENS_ID}
 Role = Literal["architect", "builder"]
 ARCHITECT: Final = "architect"
 BUILDER: Final = "builder"
@@ -23,6 +23,8 @@ ROLES: tuple[Role, Role] = (ARCHITECT, BUILDER)
 @dataclass(frozen=True)
 class Rules:
     """The rule options. Each is an option of every environment, under the same name."""
+
+    id: ClassVar[str] = ENV_ID
 
     vocabulary: Literal["library", "free"] = "library"
     builder_actions: Literal["library", "cells"] = "library"
@@ -50,6 +52,25 @@ class Rules:
     def pay(self, gain: Any, goal_cells: Any, solved: Any) -> Any:
         """A round's reward, where `gain` is its change in right cells minus wrong cells. Takes numbers or arrays."""
         return (gain / goal_cells if self.reward == "dense" else solved) - self.instruction_cost
+
+
+@dataclass(frozen=True)
+class TokenRules(Rules):
+    """Those of the token game, in which any `message_length` tokens from `vocab_size` may be sent, and no pointer."""
+
+    id: ClassVar[str] = TOKENS_ID
+
+    vocabulary: Literal["library", "free"] = "free"
+    pointer: bool = False
+    message_length: int = 3
+    vocab_size: int = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.vocabulary, self.builder_actions, self.pointer) != ("free", "library", False):
+            raise InputError("the token game has a free vocabulary, a builder that picks entries, and no pointer")
+        for name, low, high in (("message_length", 1, MAX_MESSAGE_LENGTH), ("vocab_size", 2, MAX_VOCAB_SIZE)):
+            object.__setattr__(self, name, check_int(name, getattr(self, name), low, high))
 
 
 def f1(right: Any, built: Any, goal: Any) -> Any:
@@ -105,10 +126,15 @@ class Game:
 
     def to_json(self) -> dict[str, Any]:
         libraries = {role: self.moves(role).library.to_json() for role in ROLES}
-        return {"rules": ENV_ID, "board": self.board.to_json(), "options": asdict(self.rules), "libraries": libraries}
+        return {
+            "rules": self.rules.id,
+            "board": self.board.to_json(),
+            "options": asdict(self.rules),
+            "libraries": libraries,
+        }
 
     @classmethod
-    def from_json(cls, data: Any) -> Game:
-        check_choice("version of the rules", data["rules"], (ENV_ID,))
+    def from_json(cls, data: Any, form: type[Rules] = Rules) -> Game:
+        check_choice("version of the rules", data["rules"], (form.id,))
         architect, builder = (Library.from_json(data["libraries"][role]) for role in ROLES)
-        return cls.of(Board(**data["board"]), Rules(**data["options"]), architect, builder)
+        return cls.of(Board(**data["board"]), form(**data["options"]), architect, builder)

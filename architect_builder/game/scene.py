@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -63,15 +63,19 @@ class Scene(NamedTuple):
     """A goal: `shapes` side by side, each from its column in `columns`. `goal` is the bitboard of their cells.
 
     A scene of the series game is a silhouette: it has its cells, and no shapes.
+
+    Attributes:
+        rows: The row that each shape starts from, unless all stand on the floor.
     """
 
     shapes: tuple[Shape, ...]
     columns: tuple[int, ...]
     goal: int
+    rows: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, board: Board, shapes: Sequence[Shape], columns: Sequence[int]) -> Scene:
-        scene = cls(tuple(shapes), tuple(columns), 0)
+    def of(cls, board: Board, shapes: Sequence[Shape], columns: Sequence[int], rows: Sequence[int] = ()) -> Scene:
+        scene = cls(tuple(shapes), tuple(columns), 0, tuple(rows))
         if not board.holds(scene.blocks) or board.bits(scene.blocks).bit_count() != 2 * len(scene.blocks):
             raise InputError(
                 f"the shapes of scene {scene.name!r} overlap or leave the {board.width} x {board.height} grid"
@@ -79,21 +83,28 @@ class Scene(NamedTuple):
         return scene._replace(goal=board.bits(scene.blocks))
 
     @property
+    def placed(self) -> Iterator[tuple[Shape, int, int]]:
+        """Each shape, with its column and row."""
+        return zip(self.shapes, self.columns, self.rows or (0,) * len(self.shapes), strict=True)
+
+    @property
     def name(self) -> str:
+        if self.rows:
+            return "+".join(f"{shape.name}@{x},{y}" for shape, x, y in self.placed)
         return "+".join(shape.name for shape in self.shapes)
 
     @property
     def blocks(self) -> tuple[Block, ...]:
         """The scene's program of single blocks."""
-        return tuple(
-            block.moved(x, 0) for shape, x in zip(self.shapes, self.columns, strict=True) for block in shape.blocks
-        )
+        return tuple(block.moved(x, y) for shape, x, y in self.placed for block in shape.blocks)
 
     def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "shapes": [shape.to_json() for shape in self.shapes], "columns": list(self.columns)}
+        places = {"columns": list(self.columns), **({"rows": list(self.rows)} if self.rows else {})}
+        return {"name": self.name, "shapes": [shape.to_json() for shape in self.shapes], **places}
 
     @classmethod
     def from_json(cls, board: Board, data: Any) -> Scene:
         check_int("the number of shapes", len(data["shapes"]), 1, MAX_SHAPES_PER_SCENE)
         columns = [check_int("a shape's column", column, 0) for column in data["columns"]]
-        return cls.of(board, [Shape.from_json(shape) for shape in data["shapes"]], columns)
+        rows = [check_int("a shape's row", row, 0) for row in data.get("rows", ())]
+        return cls.of(board, [Shape.from_json(shape) for shape in data["shapes"]], columns, rows)

@@ -143,7 +143,7 @@ class Split(Sequence[Scene]):
     """The scenes of one split, each made when asked for, so that a million cost nothing to hold."""
 
     def __init__(
-        self, compose: Callable[[list[Shape]], Scene], shapes: Sequence[Shape], rows: TrainingRows | Sequence[Row]
+        self, compose: Callable[[list[Any]], Scene], shapes: Sequence[Any], rows: TrainingRows | Sequence[Row]
     ) -> None:
         self._compose, self._shapes, self._rows = compose, shapes, rows
         self._count = rows.count if isinstance(rows, TrainingRows) else len(rows)

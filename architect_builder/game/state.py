@@ -9,11 +9,11 @@ from architect_builder.errors import check_choice, check_format, check_int
 from architect_builder.game.board import cells_of
 from architect_builder.game.limits import MAX_ROUNDS
 from architect_builder.game.round import NOTHING, Message, draw, hear, place, rounds_allowed, sees, settle
-from architect_builder.game.rules import ARCHITECT, BUILDER, ROLES, Game, Role, f1, scene_cost
+from architect_builder.game.rules import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, Role, f1, scene_cost
 from architect_builder.game.scene import Scene
 from architect_builder.game.view import View
 
-FORMAT = 1
+FORMAT = 2  # which the token game needs, and a scene with rows. Any other state is written as format 1.
 _SILENCE = Message(NOTHING, NOTHING)
 
 
@@ -106,7 +106,7 @@ class GameState(NamedTuple):
         goal = scene.goal
         wrong_before, wrong = (self.built ^ goal).bit_count(), (built ^ goal).bit_count()
         reward, over = settle(game.rules, goal.bit_count(), wrong_before, wrong, played, allowed)
-        return GameState(game, scene, allowed, built, played, None if over else ARCHITECT), reward
+        return type(self)(game, scene, allowed, built, played, None if over else ARCHITECT), reward
 
     def stop(self) -> GameState:
         """The architect has no more to say, which ends the episode at no cost."""
@@ -127,19 +127,29 @@ class GameState(NamedTuple):
     def to_json(self) -> dict[str, Any]:
         counts = {"max_rounds": self.max_rounds, "built": list(cells_of(self.built)), "round": self.round}
         turn = {"turn": self.turn, "sent": self.sent, "heard": self.heard}
-        return {"format": FORMAT, **self.game.to_json(), "scene": self.scene.to_json(), **counts, **turn}
+        version = FORMAT if self.scene.rows or self.game.rules.id != ENV_ID else 1
+        return {"format": version, **self.game.to_json(), "scene": self.scene.to_json(), **counts, **turn}
 
     @classmethod
     def from_json(cls, data: Any, game: Game | None = None) -> GameState:
         """The inverse of `to_json`. Pass `game` if it has been read already."""
         check_format(data, FORMAT)
-        game = game or Game.from_json(data)
+        game = game or cls._game_in(data)
         turn, message, heard = data["turn"], None, None
         check_choice("turn", turn, (*ROLES, None))
         max_rounds = check_int("max_rounds", data["max_rounds"], 1, MAX_ROUNDS)
         used = check_int("round", data["round"], 0, max_rounds - (turn is not None))
         if turn == BUILDER:
-            message = Message(*game.board.codec.decode(check_int("sent", data["sent"], 0, game.architect.actions - 1)))
-            heard = None if data["heard"] is None else check_int("heard", data["heard"], 0, game.words - 1)
+            message, heard = cls._said_in(data, game)
         scene = Scene.from_json(game.board, data["scene"])
         return cls(game, scene, max_rounds, game.board.bits_from_json(data["built"]), used, turn, message, heard)
+
+    @staticmethod
+    def _game_in(data: Any) -> Game:
+        return Game.from_json(data)
+
+    @staticmethod
+    def _said_in(data: Any, game: Game) -> tuple[Message, Any]:
+        """The message of a stored state, and what was heard."""
+        message = Message(*game.board.codec.decode(check_int("sent", data["sent"], 0, game.architect.actions - 1)))
+        return message, None if data["heard"] is None else check_int("heard", data["heard"], 0, game.words - 1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from architect_builder.errors import InputError, check_choice, check_format, check_int, check_name, check_number
+from architect_builder.errors import InputError, check_choice, check_int, check_name, check_number
 from architect_builder.game.blocks import Block
 from architect_builder.game.board import Board, cells_of
 from architect_builder.game.generated import WIDTH, Joiner, Piece
@@ -16,7 +16,7 @@ from architect_builder.game.limits import MAX_SERIES_LENGTH, MAX_SHAPES_PER_SCEN
 from architect_builder.game.scene import Scene, Shape
 from architect_builder.game.task import Task, withheld
 
-FORMAT = 4  # the newest of a stored task, which only `stream` needs
+FORMAT = 4
 STREAM = "stream"
 LENGTH, CAPACITY, NOVELTY = 24, 8, 0.5
 NUMBERED = 100
@@ -95,12 +95,6 @@ class Stream(Task):
 
     def to_json(self) -> dict[str, Any]:
         return {"format": FORMAT, "name": self.name, **self._identity()}
-
-
-def task_from_json(data: Any) -> Task:
-    """Any stored task."""
-    check_format(data, FORMAT)
-    return Stream.on(Board(**data["board"]), data["shapes_per_scene"]) if "stream" in data else Task.from_json(data)
 
 
 def _looks(parts: list[Piece]) -> frozenset[int]:

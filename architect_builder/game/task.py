@@ -23,6 +23,7 @@ from architect_builder.errors import (
 )
 from architect_builder.game.blocks import Entry
 from architect_builder.game.board import Board
+from architect_builder.game.library import Library
 from architect_builder.game.limits import MAX_CAPACITY, MAX_SHAPES, MAX_SHAPES_PER_SCENE
 from architect_builder.game.placements import first_unsupported
 from architect_builder.game.scene import Scene, Shape
@@ -78,6 +79,11 @@ class Task:
     def extents(self) -> tuple[Shape, ...]:
         """Shapes as large as any that its scenes show."""
         return self.shapes + self.novel
+
+    @property
+    def library(self) -> Library:
+        """The library that its scenes are laid from: the two blocks, unless the task has more entries of its own."""
+        return Library(capacity=2)
 
     def _check_room(self) -> None:
         width, height = room_for(self.extents, self.shapes_per_scene, self.columns)

@@ -21,7 +21,8 @@ class View:
         moves: The seat's own library on the board.
         scene: The goal; None for the builder.
         built: The bitboard of built cells.
-        word: This round's word, as the architect sent it or the builder heard it; None if there is none.
+        word: This round's word, as the architect sent it or the builder heard it; None if there is none. In the
+            token game it is a tuple of tokens.
         pointer: This round's pointed cell, likewise.
         rounds: Rounds left for the architect; rounds used for the builder.
         active: Whether it is this seat's turn.
@@ -32,7 +33,7 @@ class View:
     moves: Moves
     scene: Scene | None
     built: int
-    word: int | None
+    word: Any
     pointer: int | None
     rounds: int
     active: bool
@@ -80,5 +81,6 @@ class View:
         lines += [
             "   ".join(row(y, bits, pointer) for _, bits, pointer in panels) for y in reversed(range(board.height))
         ]
+        said = "tokens" if isinstance(self.word, tuple) else "word"
         status = f"rounds {'left' if self.role == ARCHITECT else 'used'}: {self.rounds}"
-        return "\n".join([*lines, status + ("" if self.word is None else f", word: {self.word}")])
+        return "\n".join([*lines, status + ("" if self.word is None else f", {said}: {self.word}")])

@@ -24,7 +24,9 @@ Parts = tuple[tuple[int, Blocks], ...]
 
 
 def parts_of(scene: Scene) -> Parts:
-    return tuple((column, shape.blocks) for column, shape in zip(scene.columns, scene.shapes, strict=True))
+    return tuple(
+        (x, tuple(block.moved(0, y) for block in shape.blocks) if y else shape.blocks) for shape, x, y in scene.placed
+    )
 
 
 def first_program(board: Board, parts: Parts) -> Program:

@@ -8,9 +8,9 @@ from functools import partial
 import pygame
 
 from architect_builder.evaluation import Episode, SeriesEpisode
-from architect_builder.evaluation.film import draw_library_at, draw_progress, said_in
+from architect_builder.evaluation.film import draw_library_at, draw_progress, quoted, said_in
 from architect_builder.play.canvas import Window
-from architect_builder.render import draw_scene, word_name
+from architect_builder.render import draw_scene
 from architect_builder.render.pixels import GREY
 
 KEYS = {
@@ -54,7 +54,7 @@ class ReplayWindow(Window):
         canvas.text(",  ".join(f"{role}: {player}" for role, player in episode.players.items()), 40, 72, 23, GREY)
         canvas.text(f"Goal {episode.scene_number(scene)}" if isinstance(episode, SeriesEpisode) else "Goal", 40, 107)
         canvas.text(f"Built after {self.rounds} of {len(episode.rounds)} instructions", 570, 107)
-        high, pointer = 360 if series else 470, last.pointer if last and not last.naming else None
+        high, pointer = 360 if series else 470, last.pointer if last and last.has_pointer else None
         canvas.grid(board, (40, 122, 490, high), partial(draw_scene, board, scene.start.scene))
         canvas.grid(board, (570, 122, 490, high), partial(draw_progress, episode, self.rounds, pointer=pointer))
         if series:
@@ -64,7 +64,7 @@ class ReplayWindow(Window):
             seed = seed if isinstance(seed, int) else 0
             said = f"Said {said_in(last, seed)}"
             if not last.naming and last.heard != last.word:
-                said += ", which did not arrive" if last.heard is None else f', heard "{word_name(last.heard, seed)}"'
+                said += ", which did not arrive" if last.heard is None else f", heard {quoted(last.heard, seed)}"
             canvas.text(f"{said}   ·   {sum(last.seconds):.1f} s   ·   score {last.after.score:.2f}", 40, 625, 28)
         for place, (label, (key, *step)) in enumerate(BUTTONS.items()):
             canvas.button(label, key, (40 + 258 * place, 668, 246, 38), partial(self.move, *step))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -11,7 +12,20 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args, get_or
 from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder
 from architect_builder.agents.origin import SIZES
 from architect_builder.errors import InputError, check_choice, check_int, plain
-from architect_builder.game import ARCHITECT, PAPER, ROLES, SERIES, Library, Role, Rules, Task, game_named, load_task
+from architect_builder.game import (
+    ARCHITECT,
+    PAPER,
+    ROLES,
+    SERIES,
+    TOKENS,
+    Library,
+    Role,
+    Rules,
+    Task,
+    TokenRules,
+    game_named,
+    load_task,
+)
 from architect_builder.game.stream import CAPACITY, LENGTH, NUMBERED, STREAM, Source, Stream
 from architect_builder.plugins import find_plugin, plugin_names
 
@@ -21,6 +35,11 @@ if TYPE_CHECKING:
 
 GROUP = "architect_builder.methods"
 USUAL_TASK = "default"
+OWN_OPTIONS = {  # those of `Setup` that not every game takes
+    PAPER: ("pointer",),
+    SERIES: ("pointer", "series_length", "novelty", "test_series"),
+    TOKENS: ("message_length", "vocab_size"),
+}
 
 
 def _make_plain(settings: Any) -> None:
@@ -33,16 +52,19 @@ class Setup:
     """The game that a run trains on, whatever its method."""
 
     game: str = PAPER
-    """paper or series. By default the first that the method plays."""
+    """paper, series or tokens. By default the first that the method plays."""
     task: str = USUAL_TASK
-    """letters, towers, procedural, large, bridges, cities, castles, houses, stream, or the path of a shape or CSV file.
+    """letters, towers, procedural, large, scatter, bridges, cities, castles, houses, stream, or a shape or CSV file.
 
     By default letters, or stream in the series game.
     """
     seed: int = 0
     """Seeds everything random in the run."""
     capacity: int | None = None
-    """Slots in the library, and words on offer. By default 30; 128 for large; 8 in the series game."""
+    """Slots in the library, and words on offer.
+
+    By default 30; 128 for large; 6 for scatter; 8 in the series game; and the two blocks in the token game.
+    """
     width: int | None = None
     """Columns of the grid. By default the task's own."""
     height: int | None = None
@@ -54,13 +76,17 @@ class Setup:
     pointer: bool = True
     """Whether the builder is told the pointed cell."""
     noise: float = 0.0
-    """Chance that a word is changed at random in training. Evaluation uses a clean channel."""
+    """Chance that a word or a token is changed at random in training. Evaluation uses a clean channel."""
     series_length: int | None = None
     """Scenes in a series. By default 24."""
     novelty: float | None = None
     """On stream, the chance that a shape is a new one. By default 0.5."""
     test_series: int | None = None
     """How many of the test series score the run. By default all 100."""
+    message_length: int | None = None
+    """Tokens in a message of the token game. By default 3."""
+    vocab_size: int | None = None
+    """Tokens to choose from. By default 10."""
 
     def __post_init__(self) -> None:
         _make_plain(self)
@@ -74,17 +100,26 @@ class Setup:
             object.__setattr__(self, "task", STREAM if series else "letters")
         if series and self.capacity is None:
             object.__setattr__(self, "capacity", CAPACITY)
-        for name in ("series_length", "novelty", "test_series"):
-            if not series and getattr(self, name) is not None:
-                raise InputError(f"{name} applies only to the series game; leave it out")
+        for name in itertools.chain(*OWN_OPTIONS.values()):
+            if name not in OWN_OPTIONS[self.game] and getattr(self, name) != getattr(Setup, name):
+                games = " or the ".join(game for game, names in OWN_OPTIONS.items() if name in names)
+                raise InputError(f"{name} applies only to the {games} game; leave it out")
+        if self.game == TOKENS:
+            TokenRules(**self.token_options)
         if self.test_series is not None:
             check_int("test_series", self.test_series, 1, NUMBERED)
 
     @property
     def game_options(self) -> dict[str, Any]:
         """The game, unless it is the paper's, and those of its own options that are set."""
-        own = {name: getattr(self, name) for name in ("game", "capacity", "series_length", "novelty")}
+        own = {
+            name: getattr(self, name) for name in ("game", "capacity", "series_length", "novelty", *OWN_OPTIONS[TOKENS])
+        }
         return {name: value for name, value in own.items() if value is not None and self.game != PAPER}
+
+    @property
+    def token_options(self) -> dict[str, Any]:
+        return {name: value for name, value in self.game_options.items() if name in OWN_OPTIONS[TOKENS]}
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -176,6 +211,10 @@ class Method(ABC):
     @abstractmethod
     def load(self, run: Run, role: Role) -> Agent:
         """The trained agent for one of `roles`."""
+
+    def members(self, run: Run, role: Role) -> list[Agent]:
+        """Override it if the method trains a population: its agents for one of `roles`, that of `load` first."""
+        return [self.load(run, role)]
 
     def partner(self, run: Run, role: Role, library: Library | None) -> Agent:
         """Who fills a seat that it does not train."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Any
 from architect_builder.agents import Agent, Origin
 from architect_builder.errors import InputError, check_choice, check_format, check_name, reading, require_extra
 from architect_builder.files import PathLike, read_json
-from architect_builder.game import ROLES, Library, Role, Task
-from architect_builder.game.stream import task_from_json
+from architect_builder.game import ROLES, TOKENS, Library, Role, Task
+from architect_builder.game.catalog import task_from_json
 from architect_builder.runs.checkpoint import Checkpoint
 from architect_builder.runs.method import Method, Setup, find_method
 
-FORMAT, CONFIG_FORMAT = 1, 2  # a config of format 1 has no game, which is then the paper's
+FORMAT = 1
+CONFIG_FORMAT = 3  # format 2 has no options of the token game; format 1 has no game, which is then the paper's
 CONFIG, TASK, METRICS, WEIGHTS = "config.json", "task.json", "metrics.jsonl", "weights.safetensors"
 LIBRARY, SUMMARY, TRANSCRIPT, FIRST_TRANSCRIPT = "library.json", "summary.json", "test.jsonl", "test-first.jsonl"
 
@@ -69,7 +71,7 @@ class Run:
             expected = self.config["task_hash"]
         if self.task.hash != expected:
             raise InputError(f"{self.path / TASK}: damaged: it does not match the task_hash in {CONFIG}")
-        self.capacity = self.setup.capacity or self.task.capacity
+        self.capacity = self.setup.capacity or (self.task.library if self.setup.game == TOKENS else self.task).capacity
 
     @cached_property
     def method(self) -> Method:
@@ -138,10 +140,17 @@ class Run:
 
     def agent(self, role: Role) -> Agent:
         """The trained agent for a seat or, if the method trained only the other, the partner that it had."""
+        return self._agents(role, lambda: [self.method.load(self, role)])[0]
+
+    def members(self, role: Role) -> list[Agent]:
+        """All the agents for a seat, of which `agent` is the first. Only a population has several."""
+        return self._agents(role, lambda: self.method.members(self, role))
+
+    def _agents(self, role: Role, load: Callable[[], list[Agent]]) -> list[Agent]:
         check_choice("role", role, ROLES)
         origin = replace(self.origin, library=self.library)
         if role not in self.method.roles:
-            return origin.mark(self.method.partner(self, role, origin.library))
+            return [origin.mark(self.method.partner(self, role, origin.library))]
         if self.method.extra:
             require_extra(self.method.extra)
-        return origin.mark(self.method.load(self, role))
+        return [origin.mark(agent) for agent in load()]

@@ -2,43 +2,49 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from architect_builder.game import Moves, unpack
+from architect_builder.game import Moves
 
 
 class Stamps(nn.Module):
     """A library's placements on a board, as tensors. None of it is learnt or saved.
 
     Attributes:
-        cover: The cells that each action covers, (actions, cells).
-        rim: The cells that touch those, (actions, cells).
+        covers: Whether each cell is covered by each action, as an array of shape (cells, actions).
+        rim: The cells that touch those of each action, (actions, cells).
         sizes: How many cells each action covers, (actions,).
         ends: The first and last cell of each action, (actions, 2).
     """
 
-    cover: Tensor
     rim: Tensor
     sizes: Tensor
     ends: Tensor
 
     def __init__(self, moves: Moves) -> None:
         super().__init__()
-        board, stamps = moves.board, moves.stamps[: moves.size * moves.cells]
-        cover = np.zeros((moves.actions, board.height, board.width), np.int8)
-        cover[: len(stamps)] = [unpack(stamp, board.cells).reshape(cover.shape[1:]) for stamp in stamps]
-        padded = np.pad(cover, ((0, 0), (1, 1), (1, 1)))
-        rim = (padded[:, :-2, 1:-1] | padded[:, 2:, 1:-1] | padded[:, 1:-1, :-2] | padded[:, 1:-1, 2:]) > cover
-        ends = [
-            (board.codec.decode(action)[1], max(0, stamp.bit_length() - 1)) for action, stamp in enumerate(moves.stamps)
-        ]
-        for name, array in (("cover", cover), ("rim", rim), ("sizes", moves.sizes)):
-            self.register_buffer(
-                name, torch.tensor(array, dtype=torch.float32).flatten(min(1, array.ndim - 1)), persistent=False
-            )
+        board, grid = moves.board, (moves.board.height, moves.board.width)
+        cover = np.unpackbits(moves.stamp_words.T.copy().view(np.uint8), 1, board.cells, "little")
+        self.covers = cover.T.astype(np.min_scalar_type(moves.sizes.max()), order="C")
+        padded = np.pad(cover.reshape(-1, *grid), ((0, 0), (1, 1), (1, 1)))
+        near = padded[:, :-2, 1:-1] | padded[:, 2:, 1:-1] | padded[:, 1:-1, :-2] | padded[:, 1:-1, 2:]
+        last = (board.cells - 1 - cover[:, ::-1].argmax(1)) * (moves.sizes > 0)
+        ends = np.stack([board.codec.decode(np.arange(moves.actions))[1], last], 1)
+        for name, array in (("rim", near.reshape(cover.shape) > cover), ("sizes", moves.sizes)):
+            self.register_buffer(name, torch.tensor(array, dtype=torch.float32), persistent=False)
         self.register_buffer("ends", torch.tensor(ends), persistent=False)
+
+    def hits(self, grids: NDArray[np.bool_]) -> NDArray[Any]:
+        """How many cells of each of `grids` (batch, cells) each action covers. Shape (batch, actions)."""
+        hits = np.empty((len(grids), self.covers.shape[1]), self.covers.dtype)
+        for grid, row in zip(grids, hits, strict=True):  # few cells are set, so this is quicker than a product
+            np.add.reduce(self.covers[grid], 0, hits.dtype, row)
+        return hits
 
 
 class Scorer(nn.Module):
@@ -49,6 +55,7 @@ class Scorer(nn.Module):
 
     def __init__(self, planes: int, channels: int) -> None:
         super().__init__()
+        self.channels = channels
         self.first = nn.Conv2d(planes, channels, 5, padding=2)
         self.second = nn.Conv2d(channels, channels, 3, padding=1)
         self.hidden = nn.Linear(2 * channels + 4, 2 * channels)

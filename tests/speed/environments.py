@@ -2,8 +2,8 @@
 
 Every step makes fresh observations, and masks unless it says otherwise. Legal random actions are chosen between the
 steps, as an agent would choose them, but off the clock. Resets are counted. Each of 5 seeds times every path in turn,
-in one process, so the first seed also pays for whatever is worked out once. With the argument `series` it times
-that game, which as in real use has a process to itself.
+in one process, so the first seed also pays for whatever is worked out once. With the argument `series` or
+`tokens` it times that game, which as in real use has a process to itself.
 """
 
 import sys
@@ -26,7 +26,7 @@ from architect_builder.experiments import markdown_table  # noqa: E402
 from architect_builder_baselines.sb3 import make_vec_env  # noqa: E402
 
 ID, MINIGRID, SEEDS = "ArchitectBuilder-v0", "minigrid:MiniGrid-Empty-8x8-v0", range(5)
-SERIES = "ArchitectBuilderSeries-v0"
+SERIES, TOKENS = "ArchitectBuilderSeries-v0", "ArchitectBuilderTokens-v0"
 warnings.simplefilter("ignore")
 
 
@@ -35,6 +35,13 @@ def legal(masks, rng):
     found = np.flatnonzero(masks.view(bool))
     starts = np.searchsorted(found, np.arange(len(masks) + 1) * masks.shape[1])
     return found[starts[:-1] + rng.integers(np.diff(starts))] % masks.shape[1]
+
+
+def any_move(space, masks, rng, *copies):
+    """Legal random actions or, for a seat that speaks in tokens, any."""
+    if masks is None:
+        return rng.integers(space.nvec.max(), size=(*copies, space.shape[-1]))
+    return legal(masks, rng) if copies else int(rng.choice(np.flatnonzero(masks.view(bool))))
 
 
 class Clock:
@@ -53,8 +60,8 @@ def single(name, seed, steps=10_000, **options):
     env, rng, clock = gym.make(name, **options), np.random.default_rng(seed), Clock()
     _, info = env.reset(seed=seed)
     for _ in range(steps):
-        choices = np.flatnonzero(info["action_mask"].view(bool) if "action_mask" in info else [1] * env.action_space.n)
-        _, _, terminated, truncated, info = clock(env.step, int(choices[rng.integers(len(choices))]))
+        mask = np.ones(env.action_space.n, bool) if name == MINIGRID else info.get("action_mask")
+        _, _, terminated, truncated, info = clock(env.step, any_move(env.action_space, mask, rng))
         if terminated or truncated:
             _, info = clock(env.reset)
     return steps / clock.seconds
@@ -66,8 +73,8 @@ def aec(name, seed, turns=10_000, **options):
     while played < turns:
         while env.agents:
             seen, _, terminated, truncated, _ = clock(env.last)
-            over, choices = terminated or truncated, np.flatnonzero(seen["action_mask"].view(bool))
-            clock(env.step, None if over else int(choices[rng.integers(len(choices))]))
+            over, space = terminated or truncated, env.action_space(env.agent_selection)
+            clock(env.step, None if over else any_move(space, seen.get("action_mask"), rng))
             played += not over
         clock(env.reset)
     return played / clock.seconds
@@ -86,7 +93,7 @@ def vector(seed, count=1024, masks=True, sb3=False, steps=100, name=ID, **option
     if env:
         (env.seed(seed), env.reset()) if sb3 else env.reset(seed=seed)
     for _ in range(steps):
-        actions = legal(info["action_mask"], rng)
+        actions = any_move(twin.action_space, info.get("action_mask"), rng, count)
         if env:
             clock(env.step, actions)
         *_, info = twin.step(actions) if env else clock(twin.step, actions)
@@ -98,7 +105,7 @@ def both_seats(seed, count=1024, rounds=100, **options):
     rng, clock = np.random.default_rng(seed), Clock()
     seen, _ = envs.reset(seed=seed)
     for _ in range(rounds):
-        heard = clock(envs.speak, legal(seen["action_mask"], rng))
+        heard = clock(envs.speak, any_move(envs.action_space("architect"), seen.get("action_mask"), rng, count))
         seen, *_ = clock(envs.build, legal(heard["action_mask"], rng))
     return count * rounds / clock.seconds
 
@@ -163,10 +170,29 @@ PATHS = [
     ("Series, vector, N = 64", GRID, lambda seed: vector(seed, 64, steps=750, name=SERIES)),
     ("Series, vector, N = 256, large", GRID, lambda seed: vector(seed, 256, steps=100, name=SERIES, task="large")),
     ("Series, both seats, N = 1024", GRID, lambda seed: both_seats(seed, rounds=375, game=SERIES)),
+    ("Tokens, gym.make", GRID, lambda seed: single(TOKENS, seed)),
+    ("Tokens, gym.make, builder's seat", GRID, lambda seed: single(TOKENS, seed, role="builder")),
+    ("Tokens, AEC loop", TICTACTOE, lambda seed: aec(TOKENS, seed)),
+    ("Tokens, vector, N = 1024", GRID, lambda seed: vector(seed, name=TOKENS)),
+    ("Tokens, vector, N = 1024, builder's seat", GRID, lambda seed: vector(seed, name=TOKENS, role="builder")),
+    ("Tokens, both seats, N = 1024", GRID, lambda seed: both_seats(seed, game=TOKENS)),
+    ("Tokens, both seats, N = 64", GRID, lambda seed: both_seats(seed, 64, game=TOKENS)),
+    (
+        "Tokens, both seats, N = 1024, scatter, noise",
+        GRID,
+        lambda seed: both_seats(seed, game=TOKENS, task="scatter", noise=0.1),
+    ),
+    (
+        "Tokens, both seats, N = 256, large, 10 of 100",
+        GRID,
+        lambda seed: both_seats(seed, 256, game=TOKENS, task="large", message_length=10, vocab_size=100),
+    ),
     ("import, make and reset", START, lambda seed: start_up(f"architect_builder:{ID}")),
 ]
 
-PATHS = [path for path in PATHS if path[0].startswith("Series") == (sys.argv[1:] == ["series"])]
+GAMES = {"series": "Series", "tokens": "Tokens"}
+ASKED = GAMES[sys.argv[1]] if sys.argv[1:] else ""
+PATHS = [path for path in PATHS if GAMES.get(path[0].split(",")[0].lower(), "") == ASKED]
 PEERS = {name: measure for name, measure in PEERS.items() if any(path[1] == name for path in PATHS)}
 theirs, ours = {name: [] for name in PEERS}, [[] for _ in PATHS]
 for seed in SEEDS:

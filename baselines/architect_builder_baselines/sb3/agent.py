@@ -44,7 +44,7 @@ class PolicyAgent:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> PolicyAgent:
         # A policy keeps its last distribution, whose tensors cannot be copied if they were made in training.
-        if latest := getattr(getattr(self.policy, "action_dist", None), "distribution", None):
+        if latest := getattr(getattr(self.policy, "action_dist", None), "__dict__", {}).get("distribution"):
             memo[id(latest)] = None
         twin = copy.copy(self)
         vars(twin).update(copy.deepcopy(vars(self), memo))
@@ -52,7 +52,7 @@ class PolicyAgent:
 
     def sit(self, moves: Moves) -> None:
         actions = getattr(self.policy.action_space, "n", None)
-        if actions not in (moves.actions, SeriesLayout(moves.board, moves.capacity).actions):
+        if actions not in (None, moves.actions, SeriesLayout(moves.board, moves.capacity).actions):
             raise InputError(
                 f"this policy has {actions} actions, but the game has {moves.actions}; give it its own task"
             )
@@ -62,11 +62,14 @@ class PolicyAgent:
         self._means_its_words = scene is not None and self.options.get("vocabulary") != "free"
         self._memory = Memory(self.policy.layout, 1) if isinstance(self.policy, SeriesPolicy) else None
 
-    def act(self, observation: Any, mask: Any) -> int:
+    def act(self, observation: Any, mask: Any) -> Any:
         observation = self._memory.beside(observation[None])[0] if self._memory else observation
         masks = {"action_masks": mask} if isinstance(self.policy, MaskableActorCriticPolicy) else {}
         with one_thread():  # threads that wait for each other on a busy machine are many times slower
-            action = int(self.policy.predict(observation, deterministic=True, **masks)[0])
+            predicted = self.policy.predict(observation, deterministic=True, **masks)[0]
+        if predicted.ndim:  # tokens
+            return predicted
+        action = int(predicted)
         if self._memory:
             self._memory.note(np.array([action]))
         slot, _ = self._codec.decode(action)

@@ -13,11 +13,10 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
 from architect_builder import InputError, Library, full_library
-from architect_builder.game import Board, Layout, moves_for
+from architect_builder.game import Board, Layout
+from architect_builder_baselines.sb3.by_kind import ByKind
+from architect_builder_baselines.sb3.spatial_net import QValues, SpatialNet
 from architect_builder_baselines.sb3.trained import Trained, attribute
-from architect_builder_baselines.spatial import Scorer, Stamps
-
-GAIN = 10.0  # logits must move by several units, which would take thousands of steps at a usual learning rate
 
 
 def spatial_kwargs(env: Any) -> dict[str, Any]:
@@ -30,62 +29,6 @@ def spatial_kwargs(env: Any) -> dict[str, Any]:
     order = full_library(task, library.capacity)
     trained = Trained(library).attach(env, follows=True)
     return {"board": task.board, "library": order if order.extends(library) else library, "trained": trained}
-
-
-class SpatialNet(nn.Module):
-    """Logits and a value for either seat, from observations of shape (batch, size).
-
-    The architect's logits come from the missing cells convolved with the library's own stamps: how many each placement
-    hits and misses, and a `Scorer` for those that miss none. The builder's come from a table of word by slot and from
-    the pointer. The seats share no weight that shapes their logits, and nothing is masked here.
-    """
-
-    def __init__(self, board: Board, library: Library, channels: int) -> None:
-        super().__init__()
-        self.layout, self.stamps = Layout(board, library.capacity), Stamps(moves_for(board, library))
-        self.scorer = Scorer(2, channels)
-        self.overlap = nn.Parameter(torch.zeros(2))
-        self.meanings = nn.Parameter(torch.zeros(library.capacity, library.capacity))
-        self.pointing = nn.Parameter(torch.zeros(()))
-        self.critic = nn.Sequential(nn.Linear(channels + library.capacity + 6, 64), nn.ReLU(), nn.Linear(64, 1))
-        self.latent_dim_pi, self.latent_dim_vf = library.capacity * board.cells, 1
-
-    def set_library(self, library: Library) -> None:
-        self.stamps = Stamps(moves_for(self.layout.board, library)).to(self.overlap.device)
-
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        planes, stamps = self.layout.planes(observations), self.stamps
-        goal, built, missing, pointer = (planes[name].flatten(1) for name in ("goal", "built", "missing", "pointer"))
-        architect = planes["seat"][:, :1]
-        if planes["seat"].frac().any():
-            raise InputError(
-                "the spatial policy reads cells as 0 and 1, not rescaled; use VecNormalize(norm_obs=False)"
-            )
-        logits: Any = 0.0
-        pooled = missing.new_zeros(len(missing), self.scorer.first.out_channels)
-        if architect.any():
-            features = self.scorer.embed(torch.stack([planes["missing"], planes["built"]], 1))
-            pooled = torch.bmm(missing[:, None], features)[:, 0] / 10
-            hits = missing @ stamps.cover.T
-            rows, actions = (hits == stamps.sizes.clamp(min=1)).nonzero().T
-            per_hit, per_miss = self.overlap * GAIN / 4
-            logits = torch.addr(
-                hits * (per_hit - per_miss), architect[:, 0], (stamps.sizes + 2 * (stamps.sizes == 0)) * per_miss
-            )
-            logits = logits.index_put_(
-                (rows, actions), self.scorer(features, missing, stamps, rows, actions), accumulate=True
-            )
-        if not architect.all():
-            heard = (planes["word"] @ self.meanings * GAIN)[:, :, None] + (pointer * (self.pointing * GAIN))[:, None]
-            logits = heard.flatten(1) + logits
-        counts = torch.stack([missing.sum(1), built.sum(1), (built * (1 - goal)).sum(1), planes["rounds"]], 1) / 10
-        return logits, self.critic(torch.cat([pooled, planes["word"], planes["seat"], counts], 1))
-
-    def forward_actor(self, observations: Tensor) -> Tensor:
-        return self(observations)[0]
-
-    def forward_critic(self, observations: Tensor) -> Tensor:
-        return self(observations)[1]
 
 
 def trained_of(policy: object) -> Trained | None:
@@ -154,11 +97,18 @@ class _ActorCritic(_Spatial):
     mlp_extractor: Any
     action_net: Any
     value_net: Any
+    action_dist: Any
 
     def _build(self: Any, lr_schedule: Schedule) -> None:
         self.mlp_extractor = SpatialNet(self.board, self.library, self.channels)
         self.action_net, self.value_net = nn.Identity(), nn.Identity()
-        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)
+        self.action_dist = ByKind(self.layout.actions)
+        options = (
+            {"fused": True}
+            if self.optimizer_class is torch.optim.Adam and self.optimizer_kwargs.keys() <= {"eps"}
+            else {}
+        )
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **options, **self.optimizer_kwargs)
 
     def forward(self, obs: Tensor, *args: Any, **kwargs: Any) -> Any:
         if self.trained.loaded:  # the first step of training on
@@ -177,16 +127,10 @@ class MaskableSpatialPolicy(_ActorCritic, MaskableActorCriticPolicy):
     masked = True
 
 
-class _QValues(SpatialNet):
-    def forward(self, observations: Tensor) -> Tensor:  # type: ignore[override]
-        advantages, value = super().forward(observations)
-        return advantages / GAIN + value
-
-
 class SpatialQPolicy(_Spatial, DQNPolicy):
     """For `DQN`. Give it `policy_kwargs=spatial_kwargs(env)`."""
 
     def make_q_net(self) -> QNetwork:
         network = super().make_q_net()
-        network.q_net = nn.Sequential(_QValues(self.board, self.library, self.channels))
+        network.q_net = nn.Sequential(QValues(self.board, self.library, self.channels))
         return network.to(self.device)

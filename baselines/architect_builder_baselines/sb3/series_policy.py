@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from architect_builder import InputError
 from architect_builder.game import SeriesLayout
-from architect_builder_baselines.sb3.policies import GAIN
 from architect_builder_baselines.sb3.series_features import Features, read
 from architect_builder_baselines.sb3.series_memory import size_with_memory
+from architect_builder_baselines.sb3.spatial_net import GAIN
 
 # The least log odds of a naming against placing. Names pay only once they are used well, so without this the policy
 # gives them up for good before it has learnt to use one.
