@@ -9,6 +9,7 @@ nav:
   - The game:
       - environment.md
       - series.md
+      - tokens.md
       - tasks.md
       - play.md
   - Agents:

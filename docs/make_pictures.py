@@ -98,6 +98,9 @@ with tempfile.TemporaryDirectory() as out:
     architect_builder.train("pace-plus", out, task="castles", given="pictures")
     for name in ("library.png", "coloured.png"):
         shutil.copy(Path(out, name), IMAGES / f"castles-{name}")
+with tempfile.TemporaryDirectory() as out:
+    architect_builder.train("ippo", out, game="tokens", task="scatter")
+    shutil.copy(Path(out, "tokens.png"), IMAGES)
 for name in FIGURES:
     if (figure := Path("results", f"{name}.png")).exists():
         shutil.copy(figure, IMAGES)

@@ -88,3 +88,10 @@ def test_the_plain_code_is_read_from_episodes(architect, cli, tmp_path):
     with pytest.raises(InputError, match="measure_tokens"):
         ab.evaluation.mutual_information(episodes)
     assert word_entropy(episodes) > 7
+
+
+def test_two_languages_in_one_transcript_are_refused(cli):
+    for length in (3, 4):
+        options = {"game": "tokens", "message_length": length, "most_scenes": 1, "transcript": "t.jsonl"}
+        ab.evaluate(ScriptedArchitect(), ScriptedBuilder(), **options)
+    assert "not one language" in cli("analyse", "t.jsonl")[2]

@@ -1,5 +1,6 @@
 """Two separate learners, in words and in tokens."""
 
+import itertools
 import json
 
 import gymnasium as gym
@@ -93,10 +94,10 @@ def saved_along_the_way(monkeypatch, path, **options):
     return saves
 
 
-def changed(saves, seat, layer="first"):
+def changed(saves, seat):
     """After each rollout, the largest change to a first layer of each member."""
-    names = sorted(name for name in saves[0] if name.startswith(seat) and name.endswith(f"er.{layer}.weight"))
-    return np.array([[abs(b[name] - a[name]).max() for name in names] for a, b in zip(saves, saves[1:], strict=False)])
+    names = sorted(name for name in saves[0] if name.startswith(seat) and name.endswith("first.weight"))
+    return np.array([[abs(b[name] - a[name]).max() for name in names] for a, b in itertools.pairwise(saves)])
 
 
 def test_each_rollout_trains_one_random_pair(tmp_path, monkeypatch):
@@ -178,3 +179,13 @@ def test_bad_options(method, options, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         ab.train(method, tmp_path / "run", **options)
     assert not (tmp_path / "run").exists()
+
+
+def test_the_stored_sample_opens(root):
+    run = ab.Run(root / "tests/fixtures/tokens")
+    stored = ab.read_transcript(run.path / "test.jsonl")
+    again = evaluate_run(run, split=[episode.title for episode in stored]).episodes
+    assert [episode.start for episode in again] == [episode.start for episode in stored]
+    assert [r.word for r in again[0].rounds] == [r.word for r in stored[0].rounds]
+    assert (run.setup.vocab_size, run.task.seed, len(run.members("builder")), len(run.metrics)) == (6, 2, 2, 2)
+    assert evaluate_run(run).score == pytest.approx(run.summary["score"], abs=0.02)  # ties may fall otherwise

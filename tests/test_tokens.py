@@ -189,7 +189,7 @@ def test_a_state_of_another_game_is_refused():
     tokens, paper, longer = ab.env(game=ID), ab.env(), ab.env(game=ID, message_length=4)
     for ours, theirs in itertools.permutations((tokens, paper, longer), 2):
         theirs.reset()
-        with pytest.raises(InputError, match="rules|capacity"):
+        with pytest.raises(InputError, match=r"rules|capacity"):
             ours.reset(options={"state": theirs.game_state})
 
 
@@ -311,3 +311,9 @@ def test_scatter_in_the_papers_game(tmp_path):
     assert [episode.start.scene for episode in ab.read_transcript(tmp_path / "test.jsonl")] == list(
         run.task.split("test")
     )
+
+
+def test_the_facts_and_the_frontier_of_scatter(cli):
+    facts = json.loads(cli("scenes", "--task", "scatter", "--json")[1])
+    assert [facts[key] for key in ("train", "test", "novel")] == [6000, 200, 37]
+    assert ab.frontier("scatter", [6]).points[0].instructions == pytest.approx(2)

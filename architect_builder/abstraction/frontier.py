@@ -19,6 +19,7 @@ from architect_builder.errors import InputError, check_choice, check_int, check_
 from architect_builder.files import PathLike
 from architect_builder.game import Entry, Library, Scene, Task, load_task
 from architect_builder.game.limits import MAX_CAPACITY
+from architect_builder.game.scatter import Scatter
 from architect_builder.progress import tracked
 
 Candidates = Literal["contiguous", "subsets"]
@@ -79,6 +80,8 @@ def frontier(
         check_int("a library size", size, 2, MAX_CAPACITY)
         for size in (range(2, task.capacity + 1) if sizes is None else sizes)
     ]
+    if scenes is None and isinstance(task, Scatter):  # whose scenes differ in their number of shapes
+        scenes = task.split("train")
     if scenes is None:
         task.split("train")  # which stream refuses
         shapes = Counter(shape.blocks for shape in [*task.training_shapes] * task.shapes_per_scene)

@@ -41,7 +41,7 @@ def main(arguments: list[str]) -> None:
         "train": train,
         "test": test,
         "test_is_held_out": task.holds_out,
-        "novel": len(task.novel),
+        "novel": task.novelties,
     }
     facts |= {"credit": CREDIT} if options.task in STRUCTURES else {}
     if args.stitch:

@@ -46,6 +46,7 @@ from architect_builder.experiments.token_analysis import (
     MESSAGES,
     TOKENS_PICTURE,
     architects_agreement,
+    channel_of,
     in_tokens,
     measure_token_run,
     write_tokens,
@@ -113,6 +114,8 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[
             raise InputError(f"{source} holds no instruction to analyse")
         if len(set(map(type, played[-1]))) > 1:
             raise InputError(f"{source} holds episodes of two games, which have different measures")
+        if in_tokens(played[-1]) and len(set(map(channel_of, played[-1]))) > 1:
+            raise InputError(f"{source} holds episodes of different grids or messages, which are not one language")
     report = Report.claim(out, time.time_ns(), "measures", "cross-play")  # its sources may have changed since any other
     for number, (source, episodes) in enumerate(zip(sources, played, strict=True), 1):
         run, path = runs.get(number), partial(_numbered, report, number)

@@ -28,6 +28,12 @@ def in_tokens(episodes: Sequence[Episode]) -> bool:
     return isinstance(episodes[0], TokenEpisode)
 
 
+def channel_of(episode: Episode) -> tuple[Board, int]:
+    """What the episodes of one language share: the board and the length of a message."""
+    game: Any = episode.start.game
+    return game.board, game.rules.message_length
+
+
 def measure_token_run(run: Run, episodes: Sequence[Episode]) -> dict[str, Any]:
     """The measures of its scored `episodes`, and those that need the agents."""
     pair: dict[str, Any] = {role: run.agent(role) for role in (ARCHITECT, BUILDER)}
@@ -36,7 +42,7 @@ def measure_token_run(run: Run, episodes: Sequence[Episode]) -> dict[str, Any]:
         "scene_accuracy": fmean(episode.end.solved for episode in episodes),
         "scrambled_accuracy": fmean(result.scene_accuracy for result in scrambled),
     }
-    if run.task.novel or isinstance(run.task, Scatter):
+    if run.task.novelties:
         novel = evaluate_run(run, split="novel", **pair)
         measures["novel_accuracy"] = novel.scene_accuracy
         if isinstance(run.task, Scatter):
@@ -64,8 +70,6 @@ def architects_agreement(run: Run) -> float | None:
 def write_tokens(picture: Path, table: Path, episodes: Sequence[Episode]) -> None:
     """What each token makes the builder do, and a table of the language."""
     game = episodes[-1].start.game
-    if any(episode.start.game.board != game.board for episode in episodes):
-        episodes = [episode for episode in episodes if episode.start.game.board == game.board]
     laid: dict[tuple[int, int], Counter[tuple[int, int]]] = defaultdict(Counter)
     rounds = [r for episode in episodes for r in episode.rounds]
     for r in rounds:

@@ -71,6 +71,10 @@ class Scatter(Task):
         return (Shape("corners", (Block(0, 0, False), Block(0, 6, True))),)
 
     @property
+    def novelties(self) -> int:
+        return len(self._triples) // NOVEL_EVERY
+
+    @property
     def library(self) -> Library:
         return Library(capacity=len(SHAPES)).add(*(shape.entry for shape in SHAPES[2:]))
 
@@ -90,7 +94,7 @@ class Scatter(Task):
         """The scenes of each split, as the numbers of their triples."""
         draw = random.Random(self.seed).random  # the one stream that every Python keeps the same
         order = sorted(range(len(self._triples)), key=lambda _: draw())
-        novel, known = order[: len(order) // NOVEL_EVERY], order[len(order) // NOVEL_EVERY :]
+        novel, known = order[: self.novelties], order[self.novelties :]
         each = max(TRAINING_OF_EACH_SIZE, len(known))
         train = [row for size in (1, 2, 3) for row in itertools.islice(self._drawn(known, [size], draw), each)]
         test = _first_new(self._drawn(known, [2, 3], draw), train)

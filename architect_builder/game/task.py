@@ -81,6 +81,11 @@ class Task:
         return self.shapes + self.novel
 
     @property
+    def novelties(self) -> int:
+        """How many shapes, or for `scatter` triples, only `split="novel"` shows."""
+        return len(self.novel)
+
+    @property
     def library(self) -> Library:
         """The library that its scenes are laid from: the two blocks, unless the task has more entries of its own."""
         return Library(capacity=2)

@@ -61,7 +61,10 @@ class Pace(Settings, Method):
             self.refuse_idle("without a pointer", "relative")
         if self.programs is not None:
             seen = Run(self.programs).task
-            held_out = [*(task.split("test") if task.holds_out else ()), *(task.split("novel") if task.novel else ())]
+            held_out = [
+                *(task.split("test") if task.holds_out else ()),
+                *(task.split("novel") if task.novelties else ()),
+            ]
             if any(map(seen.trains_on, held_out)):
                 raise InputError(f"{self.programs} was trained on scenes that {task.name!r} holds out")
 

@@ -1,7 +1,7 @@
 """`maskable-ppo` beside release 0.1.0's, each in a fresh process: `python tests/speed/sb3.py [SEEDS]`.
 
-The release is taken from this repository's history. Steps a second are by each run's own clock, in processor time, which
-leaves out evaluation. Both sides have the same settings.
+The release is taken from this repository's history. Steps a second are by each run's own clock, in processor time,
+which leaves out evaluation. Both sides have the same settings.
 """
 
 import io

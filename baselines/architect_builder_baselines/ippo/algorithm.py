@@ -262,7 +262,7 @@ class Builder(Seat):
     """Its listener sees only the message. It picks a cell and then an entry, among those that the mask leaves open."""
 
     def __init__(self, layout: Any, library: Library, options: dict[str, Any], hidden: int) -> None:
-        super().__init__(layout, library, options)
+        super().__init__(layout, library, options if "game" in options else {**options, "builder_actions": "library"})
         self.listener = Policy(layout.seat_at - layout.word_at, hidden, [layout.cells, layout.capacity])
 
     def answer(self, observations: Array, masks: Array, chance: Chance | None) -> tuple[Decisions, Array]:
