@@ -114,7 +114,7 @@ class Policy(nn.Module):
             entropy: The weight of the entropy bonus.
             barrier: The weight of a bonus for the mean log-probability of the open options. Unlike entropy, that still
                 pulls on an option which has become very unlikely.
-            weights: How much each decision counts, (steps, copies).
+            weights: How much each decision counts, in all but the entropy.
             bonus: What else to raise, given some rows of the rollout and their log-probabilities.
         """
         inputs, open_, picks, chances, values = (torch.from_numpy(np.concatenate(p)) for p in zip(*steps, strict=True))
@@ -128,7 +128,8 @@ class Policy(nn.Module):
             ratios, gain = logs.gather(1, picks[rows]).exp() / chances[rows], gains[rows]
             surrogate = torch.min(ratios * gain, ratios.clamp(1 - CLIP, 1 + CLIP) * gain).sum(1).mean()
             # The exponential of a closed option's log is many times slower than any other.
-            spread = (logs * (barrier * evenly[rows] - entropy * logs.clamp(min=-50).exp())).sum(1).mean()
+            odds = logs.clamp(min=-50).exp()
+            spread = (logs * (barrier * counted[rows, None] * evenly[rows] - entropy * odds)).sum(1).mean()
             error = (counted[rows] * (expected - returns[rows]).square()).mean()
             loss = VALUE_WEIGHT * error - surrogate - stage.left**2 * spread - bonus(rows, logs)
             self.optimiser.zero_grad()
@@ -243,19 +244,22 @@ class Architect(Seat):
         weights = np.where(understood, 1, (1 - left) ** 4)
         loss = self.chooser.learn(chosen, advantages, stage, entropy=method.entropy, weights=weights)
 
-        slots, cells = np.stack([step.picks[:, 0] for step in chosen]), np.stack(looked)
-        meanings = (slots if self.pointer else self.board.codec.encode(slots, cells)).ravel()
+        slots, cells = np.concatenate([step.picks[:, 0] for step in chosen]), np.concatenate(looked)
+        meanings = slots if self.pointer else self.board.codec.encode(slots, cells)
+        # Each meaning counts about as much as any other, or a rare one would be left with another's word.
+        _, which, counts = np.unique(meanings, return_inverse=True, return_counts=True)
+        weights = (cells != self.layout.no_op) * len(which) / len(counts) / (counts[which] + 4)
 
         def distinctness(rows: Tensor, logs: Tensor) -> Tensor:
             """`alike` is the log of the chance that two meanings draw the same message."""
             one_of_each = chance.permutation(np.unique(meanings[rows.numpy()], return_index=True)[1])[:COMPARED]
             odds = logs[one_of_each].exp().view(len(one_of_each), len(self.speaker.sizes), -1).transpose(0, 1)
             alike = (odds @ odds.transpose(1, 2) + 1e-9).log().sum(0)
-            return left * method.distinctness * (method.consistency * alike.diagonal() - alike.logsumexp(1)).mean()
+            shared = (alike.exp() * (1 - torch.eye(len(alike)))).sum(1)
+            return left * method.distinctness * (method.consistency * alike.diagonal() - (shared + 0.1).log()).mean()
 
-        surprises = understood - np.stack([step.values for step in spoken])
-        meant, barrier = cells != self.layout.no_op, method.speaker_barrier
-        return loss + self.speaker.learn(spoken, surprises, stage, barrier=barrier, weights=meant, bonus=distinctness)
+        surprises, barrier = understood - np.stack([step.values for step in spoken]), method.speaker_barrier
+        return loss + self.speaker.learn(spoken, surprises, stage, barrier=barrier, weights=weights, bonus=distinctness)
 
 
 class Builder(Seat):

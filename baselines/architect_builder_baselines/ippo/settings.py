@@ -21,16 +21,16 @@ class Settings(Method):
         TOKENS: {"rounds": 4_000_000, "distinctness": 0.3, "speaker_barrier": 0.05, "listener_barrier": 0.1},
     }
 
-    rounds: int = 6_000_000
+    rounds: int = 5_000_000
     """Rounds of training, over all copies and pairs."""
     population: int = 1
     """How many architects, and how many builders. Each rollout pairs one of each at random."""
     new_builder_every: int = 0
     """Replace the oldest builder with a fresh one after each so many rounds, while as many are left. 0 is never."""
-    distinctness: float = 3.0
+    distinctness: float = 2.0
     """The weight of the speaker's bonus for giving different meanings different messages."""
-    consistency: float = 0.7
-    """How much of that bonus is also for giving one meaning one message, from 0 to 1."""
+    consistency: float = 0.2
+    """The weight, within that bonus, of giving one meaning one message."""
     entropy: float = 0.25
     """The weight of the entropy bonus, for the architect's choice of entry and for the builder."""
     speaker_barrier: float = 0.2
