@@ -28,7 +28,7 @@ def plain_logits(net, library, observations):
     return logits + 10 * heard.flatten(1)
 
 
-@pytest.fixture(scope="module", params=["letters", "towers"])
+@pytest.fixture(scope="module", params=["letters", "towers", "large"])
 def case(request):
     """A policy with random weights, and some turns of both seats."""
     options = {"task": request.param, "library": "full", "vocabulary": "library"}

@@ -43,7 +43,7 @@ class Stamps(nn.Module):
         """How many cells of each of `grids` (batch, cells) each action covers. Shape (batch, actions)."""
         hits = np.empty((len(grids), self.covers.shape[1]), self.covers.dtype)
         for grid, row in zip(grids, hits, strict=True):  # few cells are set, so this is quicker than a product
-            np.add.reduce(self.covers[grid], 0, hits.dtype, row)
+            np.add.reduce(self.covers.compress(grid, 0), 0, hits.dtype, row)
         return hits
 
 
@@ -63,7 +63,7 @@ class Scorer(nn.Module):
 
     def embed(self, planes: Tensor) -> Tensor:
         """(batch, planes, height, width) to features of shape (batch, cells, channels)."""
-        x = self.first(planes.contiguous(memory_format=torch.channels_last)).relu()
+        x = self.first(planes).relu().contiguous(memory_format=torch.channels_last)
         return (x + self.second(x).relu()).permute(0, 2, 3, 1).flatten(1, 2)
 
     def forward(self, features: Tensor, wanted: Tensor, stamps: Stamps, rows: Tensor, actions: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""`maskable-ppo` beside release 0.1.0's, each in a fresh process: `python tests/speed/sb3.py [SEEDS]`.
+"""`maskable-ppo` beside release 0.1.0's, each in a fresh process: `python tests/speed/sb3.py [TASK]`.
 
 The release is taken from this repository's history. Steps a second are by each run's own clock, in processor time,
 which leaves out evaluation. Both sides have the same settings.
@@ -22,7 +22,7 @@ RELEASE, ROOT = "3f6a903", Path(__file__).parents[2]
 TASKS = {"letters": [], "large": ["--library", "full", "--steps", 12_000]}
 
 common.pin()
-rows, seeds = [], range(int(sys.argv[1]) if sys.argv[1:] else 5)
+rows, seeds = [], range(5)
 with tempfile.TemporaryDirectory() as folder:
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
@@ -37,7 +37,7 @@ with tempfile.TemporaryDirectory() as folder:
         summary = json.loads((out / "summary.json").read_text())
         return summary["interactions"] / summary["cpu_seconds"], summary["scene_accuracy"], summary["instructions"]
 
-    for task in TASKS:
+    for task in sys.argv[1:] or TASKS:
         theirs, ours = np.array([[train(source, task, seed) for source in (old, ROOT)] for seed in seeds]).transpose(
             1, 2, 0
         )

@@ -24,7 +24,7 @@ class Logits(NamedTuple):
     """
 
     by_kind: Tensor
-    kinds: NDArray[np.uint32]
+    kinds: NDArray[np.unsignedinteger[Any]]
 
     def by_action(self) -> Tensor:
         """(batch, actions)."""
@@ -37,15 +37,14 @@ class _Masked:
     def __init__(self, logits: Logits, masks: NDArray[np.bool_] | None) -> None:
         self.logits, self.masks = logits, masks
 
-    def open_kinds(self, row: int) -> NDArray[np.uint32]:
-        return self.logits.kinds[row] if self.masks is None else self.logits.kinds[row][self.masks[row]]
-
     @cached_property
     def logs(self) -> tuple[Tensor, Tensor]:
         """The log of each kind's chance, and of that of one open action of it. Both are (batch, kinds)."""
-        by_kind = self.logits.by_kind
-        counted = [np.bincount(self.open_kinds(row), minlength=by_kind.shape[1]) for row in range(len(by_kind))]
-        counts = torch.as_tensor(np.array(counted, np.float32), device=by_kind.device)
+        by_kind, kinds = self.logits
+        size = by_kind.numel()
+        places = kinds + np.arange(0, size, by_kind.shape[1], dtype=np.min_scalar_type(size))[:, None]
+        counted = np.bincount(places.ravel() if self.masks is None else places[self.masks], minlength=size)
+        counts = torch.as_tensor(counted.astype(np.float32), device=by_kind.device).view(by_kind.shape)
         how_many = counts.clamp(min=1).log()
         of_kind = (by_kind + how_many).where(counts > 0, MASKED).log_softmax(1)
         return of_kind, of_kind - how_many
@@ -107,7 +106,7 @@ class ByKind(CategoricalDistribution):
         """A kind, and then any of its open actions."""
         now, (count, actions) = self._now, self._now.logits.kinds.shape
         kinds = torch.multinomial(now.logs[0].softmax(1), 1)
-        members = now.logits.kinds == kinds.cpu().numpy().astype(np.uint32)
+        members = now.logits.kinds == kinds.cpu().numpy().astype(now.logits.kinds.dtype)
         found = np.flatnonzero(members if now.masks is None else members & now.masks)
         starts = np.searchsorted(found, np.arange(count + 1) * actions)
         drawn = starts[:-1] + (torch.rand(count).numpy() * np.diff(starts)).astype(int)

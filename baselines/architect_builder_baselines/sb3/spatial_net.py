@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from architect_builder import InputError, Library
@@ -21,8 +24,8 @@ class SpatialNet(nn.Module):
     hits and misses, and a `Scorer` for those that miss none. The builder's come from a table of word by slot and from
     the pointer. The seats share no weight that shapes their logits, and nothing is masked here.
 
-    So the kinds of action are, in order: each count of hits and misses; each slot, off the pointer and at it; and each
-    placement that misses nothing.
+    So an architect's kinds of action are each count of hits and misses, and each placement that misses nothing. A
+    builder's are each slot, off the pointer and at it.
     """
 
     tallies: Tensor
@@ -44,44 +47,44 @@ class SpatialNet(nn.Module):
         sizes, which = np.unique(self._sizes.astype(int), return_inverse=True)
         tallies = [(hits, size - hits) for size in sizes.tolist() for hits in range(size + 1)]
         self.register_buffer("tallies", torch.tensor(tallies, dtype=torch.float32, device=device), persistent=False)
-        self._without_hits = (np.cumsum(sizes + 1) - sizes - 1)[which].astype(np.uint32)
+        self._kind_type = np.min_scalar_type(len(tallies) + 2 * library.capacity + moves.actions)
+        self._without_hits = (np.cumsum(sizes + 1) - sizes - 1)[which].astype(self._kind_type)
 
     def forward(self, observations: Tensor) -> tuple[Logits, Tensor]:
-        planes, count, device = self.layout.planes(observations), len(observations), observations.device
-        goal, built, missing = (planes[name].flatten(1) for name in ("goal", "built", "missing"))
-        seen = self.layout.planes(observations.detach().cpu().numpy())
+        planes, seen = self.layout.planes(observations), self.layout.planes(observations.detach().cpu().numpy())
         if (seen["seat"] % 1).any():
             raise InputError(
                 "the spatial policy reads cells as 0 and 1, not rescaled; use VecNormalize(norm_obs=False)"
             )
-        builders, slots = seen["seat"][:, 0] == 0, len(self.meanings)
-        by_tally = self.tallies @ self.overlap * (GAIN / 4)
-        heard = (planes["word"] @ self.meanings)[:, :, None] + self.pointing * torch.arange(2, device=device)
-        logits = [by_tally.expand(count, -1), heard.flatten(1) * GAIN]
+        builders, count, parts = seen["seat"][:, 0] == 0, len(observations), list[Tensor]()
         if builders.all():
-            kinds, pooled = (
-                np.empty((count, self.layout.actions), np.uint32),
-                goal.new_zeros(count, self.scorer.channels),
-            )
+            kinds = np.empty((count, self.layout.actions), self._kind_type)
+            pooled = observations.new_zeros(count, self.scorer.channels)
         else:
-            features = self.scorer.embed(torch.stack([planes["missing"], planes["built"]], 1))
-            pooled = torch.bmm(missing[:, None], features)[:, 0] / 10
-            hits = self.stamps.hits(seen["missing"].reshape(count, -1) > 0)
-            kinds, fits = hits + self._without_hits, np.divmod(np.flatnonzero(hits == self._sizes), hits.shape[1])
-            places = np.arange(len(fits[0])) - np.searchsorted(fits[0], fits[0])  # of each among its row's
-            rows, actions, at, alike = (
-                torch.as_tensor(a, device=device) for a in (*fits, places, kinds[fits].astype(int))
-            )
-            scores = self.scorer(features, missing, self.stamps, rows, actions) + by_tally[alike]
-            logits.append(goal.new_zeros(count, places.max(initial=0) + 1).index_put((rows, at), scores))
-            kinds[fits] = len(by_tally) + 2 * slots + places
+            parts, kinds, pooled = self._as_architect(planes, seen["missing"].reshape(count, -1) > 0)
         if builders.any():
-            pointer = seen["pointer"][builders].reshape(-1, 1, self.layout.cells).astype(np.uint32)
-            first = len(by_tally) + 2 * np.arange(slots, dtype=np.uint32)
-            kinds[builders] = (first[:, None] + pointer).reshape(len(pointer), -1)
-        counts = torch.stack([missing.sum(1), built.sum(1), (built * (1 - goal)).sum(1), planes["rounds"]], 1) / 10
-        value = self.critic(torch.cat([pooled, planes["word"], planes["seat"], counts], 1))
-        return Logits(torch.cat(logits, 1), kinds), value
+            pointer = seen["pointer"][builders].reshape(-1, 1, self.layout.cells).astype(self._kind_type)
+            firsts = sum(part.shape[1] for part in parts) + 2 * np.arange(len(self.meanings), dtype=self._kind_type)
+            kinds[builders] = (firsts[:, None] + pointer).reshape(len(pointer), -1)
+            pointed = self.pointing * torch.arange(2, device=observations.device)
+            parts.append(((planes["word"] @ self.meanings)[:, :, None] + pointed).flatten(1) * GAIN)
+        goal, built, missing = (seen[name].reshape(count, -1) for name in ("goal", "built", "missing"))
+        counts = np.stack([missing.sum(1), built.sum(1), (built * (1 - goal)).sum(1), seen["rounds"]], 1) / 10
+        known = torch.as_tensor(np.hstack([seen["word"], seen["seat"], counts]), device=observations.device)
+        return Logits(torch.cat(parts, 1), kinds), self.critic(torch.cat([pooled, known], 1))
+
+    def _as_architect(self, planes: dict[str, Tensor], wanted: NDArray[np.bool_]) -> tuple[list[Tensor], Any, Tensor]:
+        """The logits of its two sorts of kind, each action's kind, and the features of the missing cells."""
+        missing, by_tally = planes["missing"].flatten(1), self.tallies @ self.overlap * (GAIN / 4)
+        features = self.scorer.embed(torch.stack([planes["missing"], planes["built"]], 1))
+        hits = self.stamps.hits(wanted)
+        kinds, fits = hits + self._without_hits, np.divmod(np.flatnonzero(hits == self._sizes), hits.shape[1])
+        places = np.arange(len(fits[0])) - np.searchsorted(fits[0], fits[0])  # of each among those of its row
+        rows, actions, at, tallied = torch.as_tensor(np.stack([*fits, places, kinds[fits]]), device=missing.device)
+        scores = self.scorer(features, missing, self.stamps, rows, actions) + by_tally[tallied]
+        by_fit = missing.new_zeros(len(missing), places.max(initial=0) + 1).index_put((rows, at), scores)
+        kinds[fits] = len(by_tally) + places
+        return [by_tally.expand(len(missing), -1), by_fit], kinds, torch.bmm(missing[:, None], features)[:, 0] / 10
 
     def forward_actor(self, observations: Tensor) -> Logits:
         return self(observations)[0]
