@@ -19,7 +19,8 @@ def plain_logits(net, library, observations):
     missing, sizes = planes["missing"].flatten(1), cover.sum(1).clamp(min=2)
     hits = missing @ cover.T
     rows, actions = (hits == sizes).nonzero().T
-    features = net.scorer.embed(torch.stack([planes["missing"], planes["built"]], 1))
+    first = net.scorer.first(torch.stack([planes["missing"], planes["built"]], 1)).relu()
+    features = (first + net.scorer.second(first).relu()).permute(0, 2, 3, 1).flatten(1, 2)
     logits = (hits * net.overlap[0] + (sizes - hits) * net.overlap[1]) * 2.5 * planes["seat"][:, :1]
     logits = logits.index_put(
         (rows, actions), net.scorer(features, missing, net.stamps, rows, actions), accumulate=True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,13 @@ class Stamps(nn.Module):
         return hits
 
 
+@lru_cache(maxsize=8)
+def _neighbours(count: int, height: int, width: int, device: torch.device) -> Tensor:
+    """For each cell of so many grids, the 3 x 3 cells around it in those grids once padded. Shape (cells, 9)."""
+    padded = torch.arange(count * (height + 2) * (width + 2), device=device).view(count, height + 2, width + 2)
+    return padded[:, :height, :width].reshape(-1, 1) + padded[0, :3, :3].flatten()
+
+
 class Scorer(nn.Module):
     """Convolutions over the grid, and a score for each placement that lies wholly on wanted cells.
 
@@ -61,10 +69,23 @@ class Scorer(nn.Module):
         self.hidden = nn.Linear(2 * channels + 4, 2 * channels)
         self.score = nn.Linear(2 * channels, 1)
 
-    def embed(self, planes: Tensor) -> Tensor:
-        """(batch, planes, height, width) to features of shape (batch, cells, channels)."""
-        x = self.first(planes).relu().contiguous(memory_format=torch.channels_last)
-        return (x + self.second(x).relu()).permute(0, 2, 3, 1).flatten(1, 2)
+    def embed(self, planes: Tensor, wanted: Tensor) -> Tensor:
+        """(batch, planes, height, width) to features of shape (batch, cells, channels).
+
+        Only the `wanted` cells (batch, cells) are ever read, and they are few. So the second convolution is worked out
+        at those alone, and the others' features are 0.
+        """
+        count, _, height, width = planes.shape
+        first = self.first(planes.contiguous(memory_format=torch.channels_last)).permute(0, 2, 3, 1)
+        first = nn.functional.pad(first, (0, 0, 1, 1, 1, 1))
+        at = wanted.flatten().nonzero()[:, 0]
+        around = _neighbours(count, height, width, at.device).index_select(0, at)
+        near = nn.functional.embedding(around, first.flatten(0, 2)).relu()  # (wanted cells, 9, channels)
+        second = nn.functional.linear(
+            near.flatten(1), self.second.weight.permute(0, 2, 3, 1).flatten(1), self.second.bias
+        )
+        features = first.new_zeros(wanted.numel(), self.channels).index_copy(0, at, near[:, 4] + second.relu())
+        return features.view(count, -1, self.channels)
 
     def forward(self, features: Tensor, wanted: Tensor, stamps: Stamps, rows: Tensor, actions: Tensor) -> Tensor:
         """A score for each of `actions` in the matching grid of `rows`. `wanted` has shape (batch, cells)."""

@@ -105,12 +105,15 @@ class ByKind(CategoricalDistribution):
     def sample(self) -> Tensor:
         """A kind, and then any of its open actions."""
         now, (count, actions) = self._now, self._now.logits.kinds.shape
-        kinds = torch.multinomial(now.logs[0].softmax(1), 1)
-        members = now.logits.kinds == kinds.cpu().numpy().astype(now.logits.kinds.dtype)
+        below, shares = now.logs[0].detach().softmax(1).cumsum(1).cpu().numpy(), torch.rand(2, count).numpy()
+        if np.isnan(below[:, -1]).any():
+            raise ValueError("the policy's probabilities are nan")
+        kinds = (below < (below[:, -1] * (1 - shares[0]))[:, None]).sum(1, now.logits.kinds.dtype, keepdims=True)
+        members = now.logits.kinds == kinds
         found = np.flatnonzero(members if now.masks is None else members & now.masks)
         starts = np.searchsorted(found, np.arange(count + 1) * actions)
-        drawn = starts[:-1] + (torch.rand(count).numpy() * np.diff(starts)).astype(int)
-        return torch.as_tensor(found[drawn] % actions, device=kinds.device)
+        drawn = starts[:-1] + (shares[1] * np.diff(starts)).astype(int)
+        return torch.as_tensor(found[drawn] % actions, device=now.logits.by_kind.device)
 
     def mode(self) -> Tensor:
         return self._now.by_action().argmax(1)

@@ -76,7 +76,7 @@ class SpatialNet(nn.Module):
     def _as_architect(self, planes: dict[str, Tensor], wanted: NDArray[np.bool_]) -> tuple[list[Tensor], Any, Tensor]:
         """The logits of its two sorts of kind, each action's kind, and the features of the missing cells."""
         missing, by_tally = planes["missing"].flatten(1), self.tallies @ self.overlap * (GAIN / 4)
-        features = self.scorer.embed(torch.stack([planes["missing"], planes["built"]], 1))
+        features = self.scorer.embed(torch.stack([planes["missing"], planes["built"]], 1), missing)
         hits = self.stamps.hits(wanted)
         kinds, fits = hits + self._without_hits, np.divmod(np.flatnonzero(hits == self._sizes), hits.shape[1])
         places = np.arange(len(fits[0])) - np.searchsorted(fits[0], fits[0])  # of each among those of its row

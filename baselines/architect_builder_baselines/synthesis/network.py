@@ -73,7 +73,7 @@ class Network(nn.Module):
         wanted = planes[:, 0].flatten(1)
         if self.view != "grid":
             planes = torch.cat([planes, self._read(board, [o.node.program for o in batch])], 1)
-        features = self.scorer.embed(planes)
+        features = self.scorer.embed(planes, wanted)
         counts = np.array([len(o.actions) for o in batch])
         rows, columns = map(torch.from_numpy, np.nonzero(np.arange(counts.max()) < counts[:, None]))
         actions = torch.from_numpy(np.array([action for o in batch for action in o.actions], np.int64))
