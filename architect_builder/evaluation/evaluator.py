@@ -35,6 +35,7 @@ def evaluate(
     transcript: PathLike | None = None,
     supervision: str = "unstated",
     with_frontier: bool = True,
+    with_second_pass: bool = True,
     **options: Any,
 ) -> Evaluation:
     """Play two live agents through the AEC environment, once on each scene, each agent with its own library.
@@ -51,6 +52,7 @@ def evaluate(
         transcript: A file to append the episodes to.
         supervision: What the agents were given in training, for the track.
         with_frontier: Whether to solve for the distance from the frontier.
+        with_second_pass: Whether to play again from the correct grids, for `instruction_accuracy`.
         options: Environment options. Those that an agent needs are filled in, and a run's agents play the task that
             they were trained on. An agent with no library gets `library` if that is given, or else the other agent's,
             or else the primitives, or the token game's usual one. A builder that answers in cells gets none of these,
@@ -77,7 +79,7 @@ def evaluate(
     rounds = [r for episode in episodes for r in episode.rounds]
 
     accuracy = None
-    if rounds and all(r.intent is not None for r in rounds):
+    if with_second_pass and rounds and all(r.intent is not None for r in rounds):
         record(env, None)
         match = Match(env, architect, builder, share=share)
         again = enumerate(tracked(scenes, "playing from the correct grids", len(scenes)))

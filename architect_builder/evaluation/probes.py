@@ -15,12 +15,12 @@ from architect_builder.game import ARCHITECT, BUILDER, TOKENS, TokenRules
 from architect_builder.progress import tracked
 from architect_builder.runs import Run
 
+ONE_PASS: dict[str, Any] = {"with_frontier": False, "with_second_pass": False}
+
 
 def scrambling_cost(architect: Agent, builder: Agent, **options: Any) -> float:
     """How far scene accuracy falls when every word or token is a random one. Takes the options of `evaluate`."""
-    clean, scrambled = (
-        evaluate(architect, builder, **{**options, "noise": noise, "with_frontier": False}) for noise in (0.0, 1.0)
-    )
+    clean, scrambled = (evaluate(architect, builder, **{**options, "noise": noise, **ONE_PASS}) for noise in (0.0, 1.0))
     return clean.scene_accuracy - scrambled.scene_accuracy
 
 
@@ -47,7 +47,7 @@ def population_play(run: Run) -> list[list[float]]:
 
 def _accuracies(architects: Sequence[tuple[Run, Agent]], builders: Sequence[Agent]) -> list[list[float]]:
     return [
-        [evaluate_run(run, architect=a, builder=b, with_frontier=False).scene_accuracy for b in builders]
+        [evaluate_run(run, architect=a, builder=b, **ONE_PASS).scene_accuracy for b in builders]
         for run, a in tracked(architects, "playing across", len(architects))
     ]
 
@@ -66,7 +66,7 @@ def interactions_to_learn(
     match = Match(env, architect, builder, share=options.get("library") is None)
     interactions = episodes = 0
     for _ in tracked(itertools.count(), "teaching a newcomer", round(math.log(1 + most, 1.1))):
-        if evaluate(architect, builder, with_frontier=False, **options).scene_accuracy >= accuracy:
+        if evaluate(architect, builder, **ONE_PASS, **options).scene_accuracy >= accuracy:
             break
         if interactions >= most:
             return None

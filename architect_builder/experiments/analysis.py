@@ -27,7 +27,7 @@ from architect_builder.evaluation import (
     scrambling_cost,
 )
 from architect_builder.evaluation.language import MOST_COMPARED, topographic_similarity
-from architect_builder.evaluation.probes import game_of
+from architect_builder.evaluation.probes import ONE_PASS, game_of
 from architect_builder.experiments.pictures import (
     COLOURED,
     COSTS,
@@ -86,7 +86,7 @@ def measure_run(run: Run, episodes: Sequence[Episode], newcomer: bool = True) ->
         "scrambling_cost": scrambling_cost(architect, run.agent(BUILDER), **options),
     }
     # No two test scenes share a shape in one position, so all their goals are equally far apart.
-    sample = evaluate_run(run, split="train", most_scenes=MOST_COMPARED, with_frontier=False).episodes
+    sample = evaluate_run(run, split="train", most_scenes=MOST_COMPARED, **ONE_PASS).episodes
     measures["topographic_similarity"] = topographic_similarity(sample)
     if newcomer and all(r.intent is not None for episode in episodes for r in episode.rounds):
         require_extra("pace")
@@ -107,9 +107,7 @@ def analyse(sources: Sequence[Path], out: Path, newcomer: bool = True) -> tuple[
     runs = {number: Run(source) for number, source in enumerate(sources, 1) if source.is_dir()}
     played, rows = [], dict[int, dict[str, Any]]()
     for number, source in enumerate(sources, 1):
-        played.append(
-            evaluate_run(runs[number], with_frontier=False).episodes if number in runs else read_transcript(source)
-        )
+        played.append(evaluate_run(runs[number], **ONE_PASS).episodes if number in runs else read_transcript(source))
         if not any(episode.rounds for episode in played[-1]):
             raise InputError(f"{source} holds no instruction to analyse")
         if len(set(map(type, played[-1]))) > 1:

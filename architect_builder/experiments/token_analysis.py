@@ -12,6 +12,7 @@ import numpy as np
 
 from architect_builder.evaluation import Episode, TokenEpisode, evaluate_run, measure_tokens, token_language
 from architect_builder.evaluation.compositionality import agreement
+from architect_builder.evaluation.probes import ONE_PASS
 from architect_builder.experiments.plotting import gallery
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER, Board
@@ -36,7 +37,7 @@ def channel_of(episode: Episode) -> tuple[Board, int]:
 
 def measure_token_run(run: Run, episodes: Sequence[Episode]) -> dict[str, Any]:
     """The measures of its scored `episodes`, and those that need the agents."""
-    pair: dict[str, Any] = {role: run.agent(role) for role in (ARCHITECT, BUILDER)}
+    pair = {"architect": run.agent(ARCHITECT), "builder": run.agent(BUILDER), **ONE_PASS}
     scrambled = [evaluate_run(run, noise=1.0, seed=seed * 10**6, **pair) for seed in range(SCRAMBLINGS)]
     measures = {
         "scene_accuracy": fmean(episode.end.solved for episode in episodes),
@@ -63,7 +64,7 @@ def _laid_whole(episodes: Sequence[Episode]) -> float:
 
 def architects_agreement(run: Run) -> float | None:
     """How far the architects of a population send the same tokens for the same meaning."""
-    played = (evaluate_run(run, architect=one).episodes for one in run.members(ARCHITECT))
+    played = (evaluate_run(run, architect=one, **ONE_PASS).episodes for one in run.members(ARCHITECT))
     return agreement([token_language(episodes) for episodes in played])  # type: ignore[misc]
 
 
