@@ -148,7 +148,7 @@ def test_a_transcript_cut_anywhere_keeps_every_whole_line_and_can_be_added_to(tr
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 3', "line 1: format 3 is newer"),
+        ('"format": 1', '"format": 4', "line 1: format 4 is newer"),
         ('"placed": [', '"placed": [0, ', "line 3: damaged"),
         ("-v0", "-v1", "version of the rules"),
     ],
@@ -248,7 +248,7 @@ def test_the_life_of_each_entry():
 def test_cross_play_of_two_private_languages(towers_run, plus_run, tmp_path):
     other = ab.train("pace-plus", tmp_path, task="towers", seed=1, pictures=False)
     assert ev.cross_play([towers_run, other]) == [[1, 0], [0, 1]]
-    with pytest.raises(InputError, match="differ in task"):
+    with pytest.raises(InputError, match="differ in game, task"):
         ev.cross_play([towers_run, plus_run])
 
 

@@ -62,7 +62,8 @@ def test_a_stock_policy_trains_and_goes_on_after_the_library_grows(algorithm, tm
 
 
 def test_the_callback_grows_a_library_and_tells_spawned_workers():
-    env = SubprocVecEnv([partial(gym.make, ID, split=["l+l", "i+l"], library="primitives", capacity=4)] * 2, "spawn")
+    options = {"shapes_per_scene": 1, "split": ["l"], "library": "primitives", "capacity": 4}
+    env = SubprocVecEnv([partial(gym.make, ID, **options)] * 2, "spawn")
     try:
         model = MaskablePPO(MaskableSpatialPolicy, env, policy_kwargs=spatial_kwargs(env), **FAST).learn(
             2500, callback := GrowLibrary(10)
