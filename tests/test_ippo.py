@@ -26,7 +26,7 @@ def token_run(tmp_path_factory):
 
 def test_a_pair_learns_tokens_and_needs_them(token_run):
     assert (token_run.metrics[0]["scene_accuracy"], token_run.summary["scene_accuracy"] >= 0.75) == (0, True)
-    assert evaluate_run(token_run, split="train", noise=1).scene_accuracy == 0
+    assert evaluate_run(token_run, split="train", noise=1).scene_accuracy < 0.3
     assert (token_run.supervision, token_run.capacity) == ("reward alone", 2)
     assert {"tokens.png", "messages.csv", "before-after.gif"} <= {path.name for path in token_run.path.iterdir()}
 

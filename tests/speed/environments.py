@@ -93,7 +93,7 @@ def vector(seed, count=1024, masks=True, sb3=False, steps=100, name=ID, **option
     if env:
         (env.seed(seed), env.reset()) if sb3 else env.reset(seed=seed)
     for _ in range(steps):
-        actions = any_move(twin.action_space, info.get("action_mask"), rng, count)
+        actions = any_move(twin.single_action_space, info.get("action_mask"), rng, count)
         if env:
             clock(env.step, actions)
         *_, info = twin.step(actions) if env else clock(twin.step, actions)
