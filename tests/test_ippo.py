@@ -11,6 +11,7 @@ import architect_builder as ab
 from architect_builder import InputError
 from architect_builder.envs.both_seats import BothSeatsVectorEnv
 from architect_builder.evaluation import evaluate_run, population_play
+from architect_builder.runs import TrainingError
 
 SMALL = {"envs": 256, "batch_size": 256, "reports": 1, "pictures": False}
 TINY = {"envs": 16, "n_steps": 2, "rounds": 256, "hidden": 8, "reports": 1, "pictures": False, "task": "towers"}
@@ -129,6 +130,12 @@ def test_a_run_that_is_cut_short_goes_on(tmp_path, monkeypatch):
         ab.train("ippo", tmp_path, **options)
     run = ab.train("ippo", tmp_path, resume=True, **options)
     assert ([row["interactions"] for row in run.metrics], run.summary["resumed_at"]) == ([0, 64, 128, 192, 256], [128])
+
+
+def test_training_that_diverges_stops_and_keeps_its_checkpoint(tmp_path):
+    with pytest.raises(TrainingError, match="training stopped"):
+        ab.train("ippo", tmp_path, learning_rate=1e30, **TINY)
+    assert ab.Run(tmp_path).checkpoint.totals["interactions"] == 0
 
 
 def test_the_commands(cli, tmp_path):

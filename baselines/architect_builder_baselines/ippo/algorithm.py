@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from architect_builder import Library, Run, Training, full_library, vector_env
 from architect_builder.agents import check_board
 from architect_builder.game import ARCHITECT, MAX_ROUNDS, TOKENS, Moves, Role, TokenLayout
-from architect_builder.runs import Checkpoint, one_thread, own_randomness
+from architect_builder.runs import Checkpoint, TrainingError, one_thread, own_randomness
 from architect_builder_baselines.ippo.settings import Settings
 
 Array = NDArray[Any]
@@ -81,6 +81,8 @@ class Policy(nn.Module):
         With no `chance`, it picks the likeliest.
         """
         outputs = self.last(self.first(torch.from_numpy(inputs)).relu())
+        if not outputs.sum().isfinite():
+            raise TrainingError("a network's output is not finite, so training stopped; lower learning_rate")
         open_, picks, chances = np.empty((len(inputs), self.starts[-1]), bool), list[Array](), []
         for group in itertools.starmap(slice, itertools.pairwise(self.starts)):
             open_[:, group] = open_after(picks)
