@@ -75,6 +75,20 @@ def test_rendering(options, display):
             check_env(gym.make("ArchitectBuilder-v0", role=role, render_mode="rgb_array", **options))
 
 
+def conforms(game, options, *api_warnings):
+    """Every checker passes, and only `api_test` may warn, of what is listed."""
+    with no_warnings(*api_warnings):
+        api_test(pettingzoo.make("aec", game, **options), 60)
+    with no_warnings():
+        for role in ("architect", "builder"):
+            check_env(gym.make(game, role=role, **options), skip_render_check=True)
+            sb3_check_env(gym.make(game, role=role, **options))
+        seed_test(lambda: ab.env(game=game, **options), 30)
+        parallel_api_test(pettingzoo.make("parallel", game, **options), 60)
+        parallel_seed_test(lambda: ab.parallel_env(game=game, **options), 30)
+        state_test(ab.env(game=game, **options), ab.parallel_env(game=game, **options), 30)
+
+
 SERIES = "ArchitectBuilderSeries-v0"
 
 
@@ -84,16 +98,7 @@ SERIES = "ArchitectBuilderSeries-v0"
     ids=str,
 )
 def test_the_series_game(options):
-    options = {"series_length": 3, **options}
-    with no_warnings():
-        for role in ("architect", "builder"):
-            check_env(gym.make(SERIES, role=role, **options), skip_render_check=True)
-            sb3_check_env(gym.make(SERIES, role=role, **options))
-        api_test(pettingzoo.make("aec", SERIES, **options), 60)
-        seed_test(lambda: ab.env(game=SERIES, **options), 30)
-        parallel_api_test(pettingzoo.make("parallel", SERIES, **options), 60)
-        parallel_seed_test(lambda: ab.parallel_env(game=SERIES, **options), 30)
-        state_test(ab.env(game=SERIES, **options), ab.parallel_env(game=SERIES, **options), 30)
+    conforms(SERIES, {"series_length": 3, **options})
 
 
 def test_rendering_a_series(display):
@@ -111,17 +116,7 @@ TOKENS = "ArchitectBuilderTokens-v0"
     ids=str,
 )
 def test_the_token_game(options):
-    with no_warnings():
-        for role in ("architect", "builder"):
-            check_env(gym.make(TOKENS, role=role, **options), skip_render_check=True)
-            sb3_check_env(gym.make(TOKENS, role=role, **options))
-    with no_warnings("two agents", "Agents have different", "gymnasium.spaces.box or"):
-        api_test(pettingzoo.make("aec", TOKENS, **options), 60)
-    with no_warnings():
-        seed_test(lambda: ab.env(game=TOKENS, **options), 30)
-        parallel_api_test(pettingzoo.make("parallel", TOKENS, **options), 60)
-        parallel_seed_test(lambda: ab.parallel_env(game=TOKENS, **options), 30)
-        state_test(ab.env(game=TOKENS, **options), ab.parallel_env(game=TOKENS, **options), 30)
+    conforms(TOKENS, options, "two agents", "Agents have different", "gymnasium.spaces.box or")
 
 
 def test_rendering_tokens(display):

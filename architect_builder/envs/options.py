@@ -16,55 +16,44 @@ from architect_builder.game.stream import LENGTH, STREAM
 
 
 @dataclass(frozen=True)
-class Options:
-    """The options of `ArchitectBuilder-v0`, besides those of `Rules`."""
-
+class _EveryGame:
     task: str | PathLike | Task | dict[str, Any] = "letters"
     width: int | None = None
     height: int | None = None
     shapes_per_scene: int | None = None
     task_seed: int = 0
     split: str | Sequence[str] = "train"
-    library: str | PathLike | Library | dict[str, Any] | None = None  # a partner's, or else "growing"
     capacity: int | None = None
-    grow_every: int = 100
-    grow_from: int = 2
     render_mode: str | None = None
 
 
 @dataclass(frozen=True)
-class SeriesOptions:
+class Options(_EveryGame):
+    """The options of `ArchitectBuilder-v0`, besides those of `Rules`."""
+
+    library: str | PathLike | Library | dict[str, Any] | None = None  # a partner's, or else "growing"
+    grow_every: int = 100
+    grow_from: int = 2
+
+
+@dataclass(frozen=True)
+class SeriesOptions(_EveryGame):
     """The options of the series game, besides `RULES`."""
 
     RULES: ClassVar = ("pointer", "noise", "reward", "instruction_cost", "max_rounds")
 
     task: str | PathLike | Task | dict[str, Any] = STREAM
-    width: int | None = None
-    height: int | None = None
-    shapes_per_scene: int | None = None
-    task_seed: int = 0
-    split: str | Sequence[str] = "train"
-    capacity: int | None = None
     series_length: int = LENGTH
     novelty: float | None = None
-    render_mode: str | None = None
 
 
 @dataclass(frozen=True)
-class TokenOptions:
+class TokenOptions(_EveryGame):
     """The options of the token game, besides `RULES`."""
 
     RULES: ClassVar = ("message_length", "vocab_size", "noise", "reward", "instruction_cost", "max_rounds")
 
-    task: str | PathLike | Task | dict[str, Any] = "letters"
-    width: int | None = None
-    height: int | None = None
-    shapes_per_scene: int | None = None
-    task_seed: int = 0
-    split: str | Sequence[str] = "train"
     library: str | PathLike | Library | dict[str, Any] | None = None  # a partner's, or else the task's
-    capacity: int | None = None
-    render_mode: str | None = None
 
 
 RULE_OPTIONS = [field.name for field in fields(Rules)]
