@@ -14,6 +14,7 @@ from stable_baselines3.common.monitor import Monitor
 
 import architect_builder as ab
 from architect_builder import InputError, Library, ScriptedArchitect, ScriptedBuilder, evaluate, full_library
+from architect_builder.envs import library_short_of
 from architect_builder.evaluation import play_episode, play_study, study_rows
 from architect_builder_baselines.sb3 import (
     FollowLibrary,
@@ -233,3 +234,12 @@ def test_the_dictionary_has_the_library_and_the_score_of_pace_plus_from_few_inte
 
 def test_the_dictionary_outvotes_noise(tmp_path):
     assert ab.train("dictionary", tmp_path, capacity=8, noise=0.2, pictures=False).summary["scene_accuracy"] == 1
+
+
+def test_an_environment_that_is_about_to_have_the_library_is_not_blamed_for_its_twin():
+    full, twins = ab.full_library(ab.load_task()), [gym.make(ID) for _ in range(2)]
+    for env in twins:
+        observation, _ = env.reset(seed=41)
+    assert len(library_short_of(full, [observation])) == 2
+    twins[0].unwrapped.resume_library(full)
+    assert library_short_of(full, [observation]) is None

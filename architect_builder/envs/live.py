@@ -30,11 +30,11 @@ def library_short_of(library: Library, observations: Sequence[Any]) -> Library |
     """
     live = list(LIVE)
     suspects = [env for env in live if not env.library.extends(library)]
+    others = [env for env in live if env not in suspects]  # which have it from their next reset on, at the latest
     for observation in observations if suspects else ():
-        if (short := _behind(observation, suspects)) and not any(
-            found.extends(library) for found in _behind(observation, live)
-        ):
-            return short[0]
+        behind = _behind(observation, suspects)
+        if behind and not any(found.extends(library) for found in behind) and not _behind(observation, others):
+            return behind[0]
     return None
 
 
