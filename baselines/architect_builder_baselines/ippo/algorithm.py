@@ -84,17 +84,20 @@ class Policy(nn.Module):
         if not outputs.sum().isfinite():
             raise TrainingError("a network's output is not finite, so training stopped; lower learning_rate")
         open_, picks, chances = np.empty((len(inputs), self.starts[-1]), bool), list[Array](), []
+        logits = outputs.numpy()
         for group in itertools.starmap(slice, itertools.pairwise(self.starts)):
             open_[:, group] = open_after(picks)
-            odds = outputs[:, group].where(torch.from_numpy(open_[:, group]), CLOSED).softmax(1)
+            masked = np.where(open_[:, group], logits[:, group], CLOSED)
             if chance:
+                odds = torch.from_numpy(masked).softmax(1)
                 below = odds.cumsum(1)
                 drawn = below[:, -1:] * torch.from_numpy(1 - chance.random((len(odds), 1), np.float32))
                 picks.append(torch.searchsorted(below, drawn)[:, 0].numpy())
+                chances.append(odds.numpy()[np.arange(len(odds)), picks[-1]])
             else:
-                picks.append(odds.numpy().argmax(1))
-            chances.append(odds.numpy()[np.arange(len(odds)), picks[-1]])
-        return Decisions(inputs, open_, np.stack(picks, 1), np.stack(chances, 1), outputs[:, -1].numpy())
+                picks.append(masked.argmax(1))
+        picked = np.array(picks).T
+        return Decisions(inputs, open_, picked, np.array(chances).T if chance else np.ones(picked.shape), logits[:, -1])
 
     def learn(
         self,
