@@ -9,7 +9,7 @@ SUITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))'
 .PHONY: run test test-oldest oldest-tests bench docs pictures
 
 # Train pace, pace-plus and their floor on letters, and show them side by side. Each call makes new runs under runs/.
-run: $(VENV)/.pace
+run: $(VENV)/.run
 	@out=runs/$$(date +%Y%m%d-%H%M%S); \
 	$(BIN)/architect-builder train pace --out $$out/pace && \
 	$(BIN)/architect-builder train pace-plus --out $$out/pace-plus && \
@@ -38,6 +38,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python tests/speed/talk.py
 	$(BIN)/python tests/speed/serve.py
 	$(BIN)/python tests/speed/entry_points.py
+	$(BIN)/python tests/speed/games.py
 	$(BIN)/python tests/speed/training.py 2
 	$(BIN)/python tests/speed/namer.py
 	$(BIN)/python tests/speed/sb3.py
@@ -57,8 +58,8 @@ $(VENV)/.made:
 	$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV); }
 	@touch $@
 
-$(VENV)/.pace: pyproject.toml setup.cfg constraints.txt $(VENV)/.made
-	$(INSTALL) --editable '.[pace,play]'
+$(VENV)/.run: pyproject.toml setup.cfg constraints.txt $(VENV)/.made
+	$(INSTALL) --editable '.[pace,sb3,play,web]'
 	@touch $@
 
 $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml setup.cfg constraints.txt $(VENV)/.made

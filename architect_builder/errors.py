@@ -94,7 +94,7 @@ def require_extra(extra: str) -> None:
     for module in EXTRAS[extra]:
         if importlib.util.find_spec(module) is None:
             raise InputError(
-                f"this needs the {extra!r} extra ({module} is missing): in the checkout, pip install '.[{extra}]'"
+                f"this needs the {extra!r} extra ({module} is missing): pip install 'architect-builder[{extra}]'"
             )
 
 

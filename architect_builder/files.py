@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from architect_builder.errors import InputError, plain, reading
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
-DRAFT = ".part"
+DRAFT, LOCK = ".part", ".lock"
 
 
 def read_text(path: PathLike, most_bytes: int) -> str:
@@ -44,6 +45,17 @@ def write_bytes(path: PathLike, data: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def locked(directory: Path) -> AbstractContextManager[object]:
+    """Make `directory`, and hold it against other processes."""
+    from filelock import FileLock, Timeout
+
+    directory.mkdir(parents=True, exist_ok=True)
+    try:
+        return FileLock(directory / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another process is writing {directory}") from None
 
 
 def as_json(what: str, value: Any) -> Any:

@@ -19,18 +19,19 @@ from architect_builder.evaluation import Match
 from architect_builder.evaluation.film import save_gif, write_gif
 from architect_builder.experiments.pictures import draw_shapes
 from architect_builder.play.game import GameWindow
+from architect_builder.play.human import HumanPlay
+from architect_builder.play.human_series import HumanSeries
 from architect_builder.play.series_game import SeriesWindow
-from architect_builder.play.series_sitting import SeriesSitting
-from architect_builder.play.sitting import Sitting
+from architect_builder.render import draw_view
 
 IMAGES = Path(__file__).with_name("images")
-FIGURES = ("figure3", "figure4", "figure5", "collisions", "cross-play", "study", "benchmark-sizes-by-size")
+FIGURES = ("challenge-paper", "figure3", "figure4", "figure5", "collisions", "study")
 
 
 def film_play() -> None:
     """An architect builds a scene, names its two towers, and builds the next ones with them."""
-    sitting, frames, times = Sitting("architect", seed=0), [], []
-    window, board = GameWindow(sitting), sitting.env.task.board
+    human, frames, times = HumanPlay("architect", seed=0), [], []
+    window, board = GameWindow(human), human.env.task.board
 
     def shoot(milliseconds: int, kind: int = pygame.USEREVENT, **event: object) -> None:
         pygame.event.post(pygame.Event(kind, **event))
@@ -48,13 +49,13 @@ def film_play() -> None:
         shoot(milliseconds, pygame.KEYDOWN, key=key, mod=0)
 
     shoot(800)
-    while len(sitting.episodes) < 4:
-        scene = sitting.view.scene
-        for window.slot, cell in architect_builder.shortest_program(board, sitting.library, scene.goal):
+    while len(human.episodes) < 4:
+        scene = human.view.scene
+        for window.slot, cell in architect_builder.shortest_program(board, human.library, scene.goal):
             click(cell)
         shoot(1500)
         for shape, column in zip(scene.shapes, scene.columns, strict=True):
-            if shape.entry not in sitting.library.entries:
+            if shape.entry not in human.library.entries:
                 press(pygame.K_n)
                 for block in shape.blocks:
                     cell = board.cell(block.x + column, block.y)
@@ -64,6 +65,25 @@ def film_play() -> None:
                 press(pygame.K_RETURN, 700)
         press(pygame.K_RETURN)
     save_gif(IMAGES / "play.gif", frames[:-1], times[:-1])
+
+
+def walk_through_a_round() -> None:
+    """The steps of tutorial.md."""
+    env = architect_builder.env(library="primitives")
+
+    def shoot(number: int, role: str) -> None:
+        Image.fromarray(draw_view(env.view(role))).save(IMAGES / f"round-{number}.png")
+
+    env.reset(options={"scene": "L+C"})
+    shoot(1, "architect")
+    for number, role in ((2, "builder"), (3, "architect")):
+        env.step(81)
+        shoot(number, role)
+    env.set_library(env.library.add(env.game_state.scene.shapes[0].entry))
+    env.reset(options={"scene": "L+C"})
+    for _ in range(2):
+        env.step(2 * 81)
+    shoot(4, "architect")
 
 
 def walk_through_a_series() -> None:
@@ -77,13 +97,13 @@ def walk_through_a_series() -> None:
         Image.fromarray(env.render()).save(IMAGES / f"series-{number}.png")
     played = Match(architect_builder.env(game="series"), Namer(), ScriptedBuilder()).play(series=7)
     write_gif(IMAGES / "series.gif", [[("namer", played)]], most=50)
-    window = SeriesWindow(sitting := SeriesSitting(0))
+    window = SeriesWindow(human := HumanSeries(0))
     rival = Match(architect_builder.env(game="series", split="test"), Namer(), ScriptedBuilder()).play(series=0)
     for r in rival.rounds:
-        if r.naming and sitting.episode.costs:
+        if r.naming and human.episode.costs:
             window.last, window.slot = r.naming.last, r.word
             break
-        sitting.name(*r.naming) if r.naming else sitting.place(*r.message)
+        human.name(*r.naming) if r.naming else human.place(*r.message)
     window.frame()
     pygame.image.save(pygame.transform.smoothscale_by(window.canvas.screen, 0.7), IMAGES / "series-window.png")
 
@@ -111,6 +131,7 @@ def photograph_the_architects_page() -> None:
 IMAGES.mkdir(exist_ok=True)
 photograph_the_architects_page()
 film_play()
+walk_through_a_round()
 walk_through_a_series()
 draw_shapes(IMAGES / "letters.png", architect_builder.load_task())
 with tempfile.TemporaryDirectory() as out:

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -121,7 +122,7 @@ def test_analyse(cli, towers_run):
 
 def test_study(cli):
     code, out, _ = cli("study", "--methods", "pace-plus", "--seeds", 2, "--workers", 1)
-    assert (code, "59.08" in out, "pace-plus, 2 pairs" in out, "different units" in out) == (0, True, True, True)
+    assert (code, "59.08" in out, "2 pairs of pace-plus" in out, "different units" in out) == (0, True, True, True)
     assert os.path.getsize("results/study.png") > 1000
 
 
@@ -130,3 +131,11 @@ def test_reproduce_writes_every_figure_with_its_data(cli):
     assert (code, "inconclusive" in out, "holds" in out) == (0, True, False)  # one seed has no interval
     for stem in [*(f"figure{n}" for n in range(3, 11)), "collisions", "cross-play"]:
         assert min(os.path.getsize(f"out/{stem}.{kind}") for kind in ("png", "csv")) > 40
+
+
+def test_a_reader_that_stops_early_causes_no_error():
+    with subprocess.Popen(
+        [sys.executable, "-m", "architect_builder", "scenes"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""

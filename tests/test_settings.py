@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 import architect_builder as ab
 from architect_builder import InputError, Run, ScriptedArchitect, ScriptedBuilder, evaluate, full_library, load_task
 from architect_builder.evaluation import evaluate_run, study_scenes
-from architect_builder.play.sitting import Sitting
+from architect_builder.play.human import HumanPlay
 from architect_builder_baselines.sb3 import GrowLibrary, MaskableSpatialPolicy, make_vec_env, spatial_kwargs
 
 ID, FULL = "ArchitectBuilder-v0", full_library(load_task())
@@ -53,7 +53,7 @@ def test_a_runs_agents_play_its_game_unless_told_otherwise(cli, shapes, towers_r
     results = [evaluate(architect, builder), evaluate(architect, builder, task=shapes), evaluate_run(run, task=shapes)]
     assert {(r.track["task_hash"], r.instructions, r.scene_accuracy) for r in results} == {(run.task.hash, 3, 1)}
     assert json.loads(cli("evaluate", "run", "--task", shapes, "--json")[1]) == run.summary
-    assert gym.make(ID, partner="run").task == Sitting("builder", "run", task=str(shapes)).env.task == run.task
+    assert gym.make(ID, partner="run").task == HumanPlay("builder", "run", task=str(shapes)).env.task == run.task
     with pytest.raises(InputError, match=r"trained on shapes .* and towers .* say which"):
         evaluate(architect, towers_run.agent("builder"))
     blind = ab.train("value-iteration", "blind", task="towers", pointer=False, pictures=False)

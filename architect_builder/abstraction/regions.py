@@ -13,7 +13,7 @@ from architect_builder.game.placements import Placements, placements
 from architect_builder.game.tiling import tiling_of
 
 MOST_EXACT = 24  # cells
-Cover = tuple[int, ...]
+Stamps = tuple[int, ...]
 """The cells of each placement."""
 
 outline_of = lru_cache(maxsize=8192)(Placements)
@@ -31,7 +31,7 @@ class Region:
     def __init__(self, board: Board, cells: int, tiling: tuple[int, int] | None) -> None:
         self.board, self.cells, self.tiling = board, cells, tiling
         self._stamps: dict[int, list[int]] = {}
-        self._covers: dict[frozenset[int], Cover | None] = {}
+        self._covers: dict[frozenset[int], Stamps | None] = {}
         self._parts: dict[int, Region] = {cells: self}
         across, up = tiling or (
             placements(board, block.blocks).within(cells, cells) for block in (HORIZONTAL, VERTICAL)
@@ -57,7 +57,7 @@ class Region:
             self._stamps[entry] = [stamp for stamp in stamps if self.keeps_blocks_whole(stamp)]
         return self._stamps[entry]
 
-    def cover(self, entries: Iterable[int]) -> Cover | None:
+    def cover(self, entries: Iterable[int]) -> Stamps | None:
         """By these entries and single blocks; None if there is none."""
         known = self._stamps
         usable = frozenset([entry for entry in entries if (known[entry] if entry in known else self.stamps(entry))])
@@ -70,7 +70,7 @@ class Region:
         """That of `cover`, or else more than any cover's."""
         return self.cells.bit_count() if (cover := self.cover(entries)) is None else len(cover)
 
-    def _greedy(self, stamps: list[int]) -> Cover | None:
+    def _greedy(self, stamps: list[int]) -> Stamps | None:
         left, cover = self.cells, []
         for stamp in stamps:
             if stamp & left == stamp:
@@ -78,12 +78,12 @@ class Region:
                 cover.append(stamp)
         return None if left else tuple(cover)
 
-    def _exact(self, stamps: list[int]) -> Cover | None:
+    def _exact(self, stamps: list[int]) -> Stamps | None:
         """Breadth first. Whatever covers the lowest missing cell is anchored there."""
         anchored: dict[int, list[int]] = {}
         for stamp in stamps:
             anchored.setdefault(stamp & -stamp, []).append(stamp)
-        covers: dict[int, Cover] = {self.cells: ()}
+        covers: dict[int, Stamps] = {self.cells: ()}
         queue = [self.cells]
         for left in queue:
             for stamp in anchored.get(left & -left, ()):

@@ -21,7 +21,7 @@ PLAYING_WORK, PROVING_WORK = 40_000, 3_000_000
 MOST_ORDERED = 32  # cells; the orders of laying a larger region are too many to try
 
 
-class Answer(NamedTuple):
+class Solution(NamedTuple):
     """The actions of the best program found, or None; `proven` says that none is shorter, or that there is none."""
 
     actions: tuple[int, ...] | None
@@ -53,10 +53,10 @@ class Solver:
 
     def __init__(self, moves: Moves, work: int = PLAYING_WORK) -> None:
         self.moves, self.work = moves, work
-        self._answers: dict[tuple[int, int], Answer] = {}
-        self._parts: dict[tuple[int, int], Answer] = {}  # by region: scenes share their shapes
+        self._answers: dict[tuple[int, int], Solution] = {}
+        self._parts: dict[tuple[int, int], Solution] = {}  # by region: scenes share their shapes
 
-    def solve(self, goal: int, built: int = 0) -> Answer:
+    def solve(self, goal: int, built: int = 0) -> Solution:
         """A program from `built` to `goal`."""
         if built & ~goal:
             return _IMPOSSIBLE
@@ -67,18 +67,18 @@ class Solver:
             self._answers[goal, built] = self._rest_of_whole(goal, built) or self._solve(goal, built)
         return self._answers[goal, built]
 
-    def _rest_of_whole(self, goal: int, built: int) -> Answer | None:
+    def _rest_of_whole(self, goal: int, built: int) -> Solution | None:
         """What is left of a large goal's program, if `built` is the start of it. This saves a search each round."""
         if not built or not self._is_large(goal):
             return None
         actions, proven = self.solve(goal)
         grids = list(itertools.accumulate(self.moves.stamps[action] for action in actions or ()))
-        return Answer(actions[grids.index(built) + 1 :], proven) if actions and built in grids else None
+        return Solution(actions[grids.index(built) + 1 :], proven) if actions and built in grids else None
 
     def _is_large(self, cells: int) -> bool:
         return cells.bit_count() > (MOST_ORDERED if self.moves.board.support else 4 * MOST_ORDERED)
 
-    def _solve(self, goal: int, built: int) -> Answer:
+    def _solve(self, goal: int, built: int) -> Solution:
         moves, missing = self.moves, goal ^ built
         actions = moves.supportable(missing, goal) if moves.board.support else moves.within(missing)
         fits = {action: moves.stamps[action] for action in cells_of(actions)}
@@ -100,13 +100,13 @@ class Solver:
             if part.actions is None:
                 return part
             program, proven = program + part.actions, proven and part.proven
-        return Answer(program, proven)
+        return Solution(program, proven)
 
     def _leftmost(self, region: int) -> tuple[int, int]:
         sides = enumerate(region & left for left in self.moves.board.left_of)
         return next(((x, lowest_of(side)) for x, side in sides if side), (0, 0))
 
-    def _cover(self, region: int, goal: int, fits: dict[int, int]) -> Answer:
+    def _cover(self, region: int, goal: int, fits: dict[int, int]) -> Solution:
         moves, board = self.moves, self.moves.board
         if board.excess(region):
             return _IMPOSSIBLE
@@ -118,17 +118,17 @@ class Solver:
         if answer:
             return answer
         (program,) = short_programs(board, moves.library, [goal], goal ^ region)
-        return _IMPOSSIBLE if program is None else Answer(tuple(board.codec.encode(*one) for one in program), False)
+        return _IMPOSSIBLE if program is None else Solution(tuple(board.codec.encode(*one) for one in program), False)
 
-    def _in_order(self, actions: tuple[int, ...], built: int) -> Answer | None:
+    def _in_order(self, actions: tuple[int, ...], built: int) -> Solution | None:
         """`actions` in an order that support allows, if there is one."""
         moves = self.moves
         steps = [(moves.placements[slot], cell, slot) for slot, cell in map(moves.codec.decode, actions)]
         laid, stuck = laying_order(steps, built)
-        return None if stuck else Answer(tuple(moves.codec.encode(slot, cell) for _, cell, slot in laid))
+        return None if stuck else Solution(tuple(moves.codec.encode(slot, cell) for _, cell, slot in laid))
 
 
-_IMPOSSIBLE = Answer(None)
+_IMPOSSIBLE = Solution(None)
 
 
 class _Search:
@@ -157,7 +157,7 @@ class _Search:
         # Order is free, and whatever covers the lowest missing cell is anchored there.
         return self.at.get(lowest_of(missing), [])
 
-    def best_first(self, work: int) -> Answer | None:
+    def best_first(self, work: int) -> Solution | None:
         """A* over the cells still missing; None if it runs out of work."""
         fits = self.fits
         queue: list[tuple[int, int, int, tuple[int, ...]]] = [(0, 0, self.region, ())]
@@ -165,7 +165,7 @@ class _Search:
         while queue:
             _, _, missing, program = heapq.heappop(queue)
             if not missing:
-                return Answer(program)
+                return Solution(program)
             if len(program) > fewest[missing]:
                 continue
             options = self.options(missing)

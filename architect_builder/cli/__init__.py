@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -45,10 +46,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     shown = DISPLAY.set(progress_bar)
     try:
         check_choice("command", name, COMMANDS)
-        return importlib.import_module(f"{__name__}.{name}").main(rest) or 0
+        code = importlib.import_module(f"{__name__}.{name}").main(rest) or 0
+        sys.stdout.flush()
+        return code
     except InputError as error:
         complain(f"error: {error}")
         return 2
+    except BrokenPipeError:  # whoever was reading has seen enough, as `head` has
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (TrainingError, OSError) as error:
         complain(f"error: {error}")
         return 1

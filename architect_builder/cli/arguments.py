@@ -6,10 +6,9 @@ import inspect
 import io
 from collections.abc import Sequence
 from contextlib import redirect_stderr, suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, make_dataclass
 from pathlib import Path
-from types import GenericAlias
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import tyro
 
@@ -36,7 +35,10 @@ def parse(
     defaults: tuple[Any, ...] | None = None,
     about: str | None = None,
 ) -> Any:
-    """One instance of each of the dataclasses `forms`, from one flat list of options. A mistake is a one-line error."""
+    """One instance of each of the dataclasses `forms`, from one flat list of options. A mistake is a one-line error.
+
+    The help lists each form's options under its `HELP_TITLE`.
+    """
     hints = {
         f"--{field.name.replace('_', '-')}": types[field.name]
         for form, types in zip(forms, map(get_type_hints, forms), strict=True)
@@ -50,7 +52,8 @@ def parse(
                 raise unknown("option", flag, hints)
             groups.append((name, []))
         groups[-1][1].append(argument)
-    together: Any = GenericAlias(tuple, forms)
+    parts = [(getattr(form, "HELP_TITLE", "main"), Annotated[form, tyro.conf.arg(help="")]) for form in forms]
+    together = make_dataclass("Command", parts)
 
     def attempt(given: Sequence[str]) -> Any:
         """None if tyro cannot read them. What a form's own checks refuse is raised."""
@@ -62,7 +65,7 @@ def parse(
                     prog=f"architect-builder {command}",
                     description=about or inspect.getdoc(forms[0]),
                     config=(tyro.conf.OmitArgPrefixes,),
-                    default=defaults or tyro.MISSING_NONPROP,
+                    default=together(*defaults) if defaults else tyro.MISSING_NONPROP,
                 )
         except SystemExit as exit:
             if not exit.code:
@@ -75,7 +78,7 @@ def parse(
             return None
 
     if (parsed := attempt(arguments)) is not None:
-        return parsed
+        return tuple(vars(parsed).values())
 
     def unreadable(given: Sequence[str]) -> bool:
         with suppress(InputError):
@@ -93,6 +96,8 @@ def parse(
 
 @dataclass(frozen=True)
 class TaskOptions:
+    HELP_TITLE = "task"
+
     task: str = "letters"
     """letters, towers, procedural, large, scatter, bridges, cities, castles, houses, or a shape or CSV file."""
     width: int | None = None

@@ -12,8 +12,8 @@ from architect_builder.cli.arguments import parse, unused_path
 from architect_builder.cli.console import say
 from architect_builder.errors import InputError, check_int, require_extra
 from architect_builder.game.stream import NUMBERED
-from architect_builder.play.series_sitting import SeriesSitting
-from architect_builder.play.sitting import Sitting
+from architect_builder.play.human import HumanPlay
+from architect_builder.play.human_series import HumanSeries
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ def main(arguments: list[str]) -> None:
     shared: dict[str, Any] = {"task": args.task, "player": args.player, "transcript": path}
     window: Callable[[], GameWindow | SeriesWindow]
     if args.game == "series":
-        window = partial(SeriesWindow, SeriesSitting(seed % NUMBERED if args.series is None else args.series, **shared))
+        window = partial(SeriesWindow, HumanSeries(seed % NUMBERED if args.series is None else args.series, **shared))
     else:
-        sitting = Sitting(args.role, args.partner, learn=args.learn, study=args.study, seed=seed, **shared)
-        window = partial(GameWindow, sitting)
+        human = HumanPlay(args.role, args.partner, learn=args.learn, study=args.study, seed=seed, **shared)
+        window = partial(GameWindow, human)
     try:
         window().run()
     finally:

@@ -27,19 +27,20 @@ class Arguments:
 
 def main(arguments: list[str]) -> int:
     args, workers = parse("study", arguments, Arguments, Workers)
+    from architect_builder.evaluation.transcript import episodes_in
     from architect_builder.experiments.dialogue_study import compare, dialogues_among
+    from architect_builder.experiments.study import run_study
+    from architect_builder.experiments.study_table import HEADER
 
-    if dialogues := dialogues_among(args.transcripts):
+    sources, failed = [(source, episodes_in(source)) for source in args.transcripts], False
+    if dialogues := dialogues_among(sources):
         if (args.methods or Arguments.methods, args.seeds, workers) != (Arguments.methods, Arguments.seeds, Workers()):
             raise InputError("PACE does not speak in words, so beside dialogues give no --methods, --seeds or workers")
-        stem, header, rows, remarks = compare(dialogues, args.out)
-        say_table(header, rows)
-        say(f"{remarks}\nWritten to {stem}.md, .tex, .csv, .png and .pdf")
-        return 0
-    from architect_builder.experiments.study import UNITS, run_study
-
-    with sweeping(args.out, workers) as sweep:
-        stem, header, rows = run_study(sweep, args.methods, args.seeds, args.transcripts)
-    say_table(header, rows)
-    say(f"{UNITS}\nWritten to {stem}.md, .tex, .csv, .png and .pdf")
-    return int(bool(sweep.failures))
+        table = compare(dialogues, args.out)
+    else:
+        with sweeping(args.out, workers) as sweep:
+            table = run_study(sweep, args.methods, args.seeds, sources)
+        failed = bool(sweep.failures)
+    say_table(HEADER, table.rows)
+    say(f"{table.remarks}\nWritten to {table.path}.md, .tex, .csv, .png and .pdf")
+    return int(failed)

@@ -13,6 +13,8 @@ from architect_builder.experiments.sweep import Sweep
 
 @dataclass(frozen=True)
 class Workers:
+    HELP_TITLE = "worker"
+
     workers: int | None = None
     """Local processes, each on one thread. By default, one for each core."""
     ray: str | None = None

@@ -40,6 +40,8 @@ class Arguments:
 
 @dataclass(frozen=True)
 class Server:
+    HELP_TITLE = "server"
+
     base_url: str | None = None
     """An OpenAI-compatible server, such as http://127.0.0.1:8080/v1. By default OPENAI_BASE_URL, if that is set."""
     key_variable: str | None = None
@@ -58,6 +60,8 @@ class Server:
 
 @dataclass(frozen=True)
 class Prompting:
+    HELP_TITLE = "prompt"
+
     tell_architect: str = ""
     """Text that the architect's model gets before the rules."""
     tell_builder: str = ""
@@ -74,6 +78,8 @@ class Prompting:
 
 @dataclass(frozen=True)
 class GameOptions:
+    HELP_TITLE = "game"
+
     task: str = "towers"
     """towers, as in the human study; stream; or any other task or file."""
     split: str = "test"

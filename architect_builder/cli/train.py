@@ -24,6 +24,8 @@ COUNTS = ("interactions", "interactions_to_converge", "samples_trained")
 
 @dataclass(frozen=True)
 class Output:
+    HELP_TITLE = "output"
+
     out: Path | None = None
     """The run directory. By default a new one under runs/. An earlier run is never overwritten."""
     resume: bool = False

@@ -41,7 +41,7 @@ NO_MASK = "this seat has no mask: it answers in cells, or speaks in tokens or te
 NOT_STARTED = "no episode is in progress; call reset() first"
 
 
-class Base:
+class GameEnv:
     """The part of an environment that does not depend on its API.
 
     Attributes:
@@ -239,4 +239,4 @@ class Base:
 
 
 for _name in {*OPTIONS, "role", "rules", "scenes", "layout"} - {"library", "render_mode"}:
-    setattr(Base, _name, Fixed(_name))
+    setattr(GameEnv, _name, Fixed(_name))

@@ -9,7 +9,7 @@ import numpy as np
 
 from architect_builder.agents import Agent, copy_of, keep_seated, library_of, seat_agent
 from architect_builder.agents.scripted import builder_move
-from architect_builder.envs.base import Base
+from architect_builder.envs.base import GameEnv
 from architect_builder.envs.batch import Batch
 from architect_builder.envs.batch_architect import BatchArchitect
 from architect_builder.envs.grids import Array, to_ints
@@ -22,7 +22,7 @@ class BatchPartners:
 
     _silence: Any = 0  # stands in for the action of an architect that has none
 
-    def __init__(self, env: Base, batch: Batch, role: Role, agents: Sequence[Agent]) -> None:
+    def __init__(self, env: GameEnv, batch: Batch, role: Role, agents: Sequence[Agent]) -> None:
         self.env, self.batch, self.role, self.agents = env, batch, role, agents
         self._scripted = BatchArchitect(batch)
         self._copies: dict[tuple[int, int], Agent] = {}

@@ -68,7 +68,7 @@ class BothSeatsVectorEnv(Copies):
         if self._turn is None:
             seeds = [secrets.randbits(64) if one is None else one for one in seeds]
         self._seed(rows, seeds)
-        self._next_tickets(rows)
+        self._next_keys(rows)
         self._start(rows, asked.game if asked else game, asked)
         return self._show(ARCHITECT), self._info(~self._everyone)
 
@@ -95,7 +95,7 @@ class BothSeatsVectorEnv(Copies):
         info = self._info(over := terminated | truncated)
         self._libraries.count_solved(int(np.count_nonzero(info["is_success"])))
         if len(rows := np.flatnonzero(over)):
-            self._next_tickets(rows)
+            self._next_keys(rows)
             self._start(rows, self._libraries.game())
         return self._show(ARCHITECT), rewards, terminated, truncated, info
 

@@ -20,7 +20,7 @@ def _mix(x: Any) -> Any:
     return x ^ x >> 31
 
 
-def first_ticket(seed: int) -> Any:
+def first_key(seed: int) -> Any:
     return _mix(int(seed) & _ALL)
 
 
@@ -29,36 +29,36 @@ def seed_behind(env: Any) -> int:
     return int(env.np_random.integers(2**63) if env.np_random_seed == -1 else env.np_random_seed)
 
 
-def next_ticket(ticket: Any) -> Any:
-    """Each episode has a ticket, from which all its draws are made."""
-    return ticket + 0x9E3779B97F4A7C15 & _ALL
+def next_key(key: Any) -> Any:
+    """Each episode has a key, from which all its draws are made."""
+    return key + 0x9E3779B97F4A7C15 & _ALL
 
 
-def draw_scene(ticket: Any, scenes: int) -> Any:
-    return _mix(ticket) % scenes
+def draw_scene(key: Any, scenes: int) -> Any:
+    return _mix(key) % scenes
 
 
-def draw_series(ticket: Any) -> Any:
+def draw_series(key: Any) -> Any:
     """The seed of a series."""
-    return _mix(ticket)
+    return _mix(key)
 
 
-def draw_partner(ticket: Any, partners: int) -> Any:
-    return _mix(_mix(ticket)) % partners
+def draw_partner(key: Any, partners: int) -> Any:
+    return _mix(_mix(key)) % partners
 
 
-def draw_wording(ticket: Any) -> Any:
+def draw_wording(key: Any) -> Any:
     """The seed of an architect's own choices."""
-    return _mix(_mix(_mix(ticket)))
+    return _mix(_mix(_mix(key)))
 
 
-def draw_misheard(ticket: Any, round: Any, noise: float, words: Any) -> Any:
+def draw_misheard(key: Any, round: Any, noise: float, words: Any) -> Any:
     """The word that noise delivers in place of this round's, or -1 (which an array holds as its two's complement)."""
-    draw = _mix(_mix(ticket) + round + 1 & _ALL)
+    draw = _mix(_mix(key) + round + 1 & _ALL)
     return (draw >> 32 < noise * 2**32) * ((draw & 0xFFFFFFFF) % words + 1) - 1
 
 
 def draw_swaps(seed: int, positions: int, tokens: int) -> Any:
     """For each position of a message, the token that each one arrives as. Shape (positions, tokens)."""
-    draws = _mix(first_ticket(seed) + np.arange(positions * tokens, dtype=np.uint64))
+    draws = _mix(first_key(seed) + np.arange(positions * tokens, dtype=np.uint64))
     return draws.reshape(positions, tokens).argsort(1)

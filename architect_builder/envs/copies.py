@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from architect_builder.envs import chance
-from architect_builder.envs.base import NOT_STARTED, Base
+from architect_builder.envs.base import NOT_STARTED, GameEnv
 from architect_builder.envs.batch import Batch
 from architect_builder.envs.grids import Array, Grids, count_cells
 from architect_builder.errors import InputError, check_int, plain
@@ -20,7 +20,7 @@ from architect_builder.game.round import NOTHING, open_to
 LISTED_SCENES = 10_000  # the goals of a larger split are made as they are drawn
 
 
-class Copies(Base):
+class Copies(GameEnv):
     """Holds `num_envs` episodes in progress, with one library and one count of solved episodes."""
 
     _batch_form: Any = Batch
@@ -30,8 +30,8 @@ class Copies(Base):
         self.num_envs = check_int("num_envs", count, 1, self._most_copies(masked))
         fitting = {role for role in masked if open_to(role, self.rules, True, True)[1] and self.has_mask(role)}
         self._batch = self._new_batch(fitting | planned)
-        self._tickets = np.zeros(self.num_envs, np.uint64)
-        self._asked: dict[int, tuple[int, Scene]] = {}  # by copy: the ticket and scene of a reset that asked for one
+        self._keys = np.zeros(self.num_envs, np.uint64)
+        self._asked: dict[int, tuple[int, Scene]] = {}  # by copy: the key and scene of a reset that asked for one
         self._turn: Role | None = None  # whose turn it is when the user has control; None before the first reset
 
     def _most_copies(self, masked: set[Role]) -> int:
@@ -46,9 +46,9 @@ class Copies(Base):
         return goals, count_cells(goals)
 
     def _scene(self, row: int) -> Scene:
-        ticket = int(self._tickets[row])
+        key = int(self._keys[row])
         asked_at, scene = self._asked.get(row, (None, None))
-        return scene if scene and asked_at == ticket else self.scenes[chance.draw_scene(ticket, len(self.scenes))]
+        return scene if scene and asked_at == key else self.scenes[chance.draw_scene(key, len(self.scenes))]
 
     def _state_of(self, row: int) -> GameState:
         if self._turn is None:
@@ -76,19 +76,19 @@ class Copies(Base):
         for row in rows.tolist():
             self._asked.pop(row, None)
             if (seed := seeds[row]) is not None:
-                self._tickets[row] = chance.first_ticket(seed)
+                self._keys[row] = chance.first_key(seed)
 
-    def _next_tickets(self, rows: NDArray[np.intp]) -> Array:
-        self._tickets[rows] = tickets = chance.next_ticket(self._tickets[rows])
-        return tickets
+    def _next_keys(self, rows: NDArray[np.intp]) -> Array:
+        self._keys[rows] = keys = chance.next_key(self._keys[rows])
+        return keys
 
     def _start(self, rows: NDArray[np.intp], game: Game, asked: GameState | None = None) -> None:
-        """Start the episodes that these copies' tickets draw, or else `asked`."""
+        """Start the episodes that these copies' keys draw, or else `asked`."""
         if asked:
-            self._asked.update((row, (int(self._tickets[row]), asked.scene)) for row in rows.tolist())
+            self._asked.update((row, (int(self._keys[row]), asked.scene)) for row in rows.tolist())
             self._batch.restore(rows, asked._replace(game=game))
             return
-        indices = chance.draw_scene(self._tickets[rows], len(self.scenes)).view(np.int64)
+        indices = chance.draw_scene(self._keys[rows], len(self.scenes)).view(np.int64)
         if self._goals is None:
             self._batch.start(rows, game, *self._goals_of(indices.tolist()))
         else:
@@ -99,7 +99,7 @@ class Copies(Base):
         batch, misheard = self._batch, NOTHING
         if self.rules.noise:
             played, words = batch.instructions.view(np.uint64), batch.words().view(np.uint64)
-            misheard = chance.draw_misheard(self._tickets, played, self.rules.noise, words).view(np.int64)
+            misheard = chance.draw_misheard(self._keys, played, self.rules.noise, words).view(np.int64)
         batch.speak(Message(*self.layout.board.codec.decode(actions)), speaking, misheard)
 
     def _build(self, actions: Array) -> Array:

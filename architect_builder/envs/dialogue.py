@@ -12,12 +12,13 @@ from gymnasium.vector.utils import create_shared_memory
 from architect_builder.agents import Agent
 from architect_builder.agents.scripted import scripted_agent
 from architect_builder.envs import chance
-from architect_builder.envs.host import Host
 from architect_builder.envs.libraries import Libraries
+from architect_builder.envs.many_scenes import ManyScenesEnv
+from architect_builder.envs.one_episode import OneEpisode
 from architect_builder.envs.options import DialogueOptions, Fixed, Options
 from architect_builder.envs.single import ArchitectBuilderEnv
 from architect_builder.envs.two_seats import METADATA, ArchitectBuilderAEC, ArchitectBuilderParallel
-from architect_builder.errors import InputError, check_int
+from architect_builder.errors import check_int
 from architect_builder.game import (
     ARCHITECT,
     BUILDER,
@@ -28,8 +29,6 @@ from architect_builder.game import (
     DialogueRules,
     DialogueState,
     Game,
-    GameState,
-    Library,
     Role,
 )
 from architect_builder.game.answers import checked_text
@@ -38,8 +37,6 @@ from architect_builder.game.narration import narrate
 from architect_builder.game.stream import NUMBERED
 from architect_builder.game.trials import Trials
 from architect_builder.render import draw_dialogue
-
-NO_LIBRARY = "a dialogue has no library: whatever its players agree on is in the conversation"
 
 
 class AnyText(spaces.Text):
@@ -63,15 +60,13 @@ def _no_shared_memory(space: AnyText, n: int = 1, ctx: Any = None) -> Any:
     raise CustomSpaceError("text in any script cannot be put in shared memory")
 
 
-class _Dialogue(Host):
+class _Dialogue(ManyScenesEnv, OneEpisode):
     """Its options and spaces, and the states that its episodes start from."""
 
     game = DIALOGUE
     _options, _rule_options, _state_form = DialogueOptions, DialogueOptions.RULES, DialogueState
     _rules_form = DialogueRules
-    _starts: tuple[str, ...] = ("series", "state", "scene")
-    series_length: Any = Fixed("series_length")
-    novelty: Any = Fixed("novelty")
+    _why_no_library = "a dialogue has no library: whatever its players agree on is in the conversation"
     max_characters: Any = Fixed("max_characters")
     replies: Any = Fixed("replies")
     goal_text: Any = Fixed("goal_text")
@@ -93,12 +88,6 @@ class _Dialogue(Host):
         """The immutable state of the dialogue. `reset(options={"state": ...})` restores it or its JSON form."""
         return cast(DialogueState, super().game_state)
 
-    def set_library(self, library: Library, role: Role | None = None) -> None:
-        raise InputError(NO_LIBRARY)
-
-    def openings(self) -> list[GameState]:
-        return []
-
     def has_mask(self, role: Role) -> bool:
         return False
 
@@ -119,21 +108,15 @@ class _Dialogue(Host):
     def _seen(self, view: Any) -> Any:
         return {"text": narrate(view), "observation": self.layout.encode(view)}
 
-    def _drawn_start(self, ticket: int, game: Game) -> Any:
-        return DialogueState.start(game, self._trials.drawn(chance.draw_series(ticket)))
+    def _drawn_start(self, key: int, game: Game) -> Any:
+        return DialogueState.start(game, self._trials.drawn(chance.draw_series(key)))
 
-    def _asked_start(self, name: str, value: Any, game: Game) -> Any:
-        if name == "scene":
-            raise InputError("an episode of this game is a series; ask reset for a 'series' by its number")
-        return DialogueState.start(game, self._trials.drawn(check_int("series", value, 0, NUMBERED - 1)))
-
-    def _fixed_parts(self, state: Any, game: Game) -> dict[str, object]:
-        length = self.series_length if state is None else state.length
-        return {**super()._fixed_parts(state, game), "series_length": length}
+    def _numbered_start(self, number: Any, game: Game) -> Any:
+        return DialogueState.start(game, self._trials.drawn(check_int("series", number, 0, NUMBERED - 1)))
 
     def briefing(self, role: Role) -> Any:
         """The architect gets a seed for its wording. The builder gets none, since the goals come from the same."""
-        return chance.draw_wording(self._ticket) if role == ARCHITECT else None
+        return chance.draw_wording(self._key) if role == ARCHITECT else None
 
     def _info(self, state: Any, role: Role, size: int, mask: Any, over: bool) -> dict[str, Any]:
         return {"instructions": state.round, **state.tally.facts(self.series_length)}

@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 
 from architect_builder.agents import Agent, Namer
 from architect_builder.envs import chance
-from architect_builder.envs.base import Base
 from architect_builder.envs.both_seats import BothSeatsVectorEnv
 from architect_builder.envs.copies import Copies
-from architect_builder.envs.host import Host
 from architect_builder.envs.libraries import Libraries
-from architect_builder.envs.options import Fixed, Options, SeriesOptions
+from architect_builder.envs.many_scenes import ManyScenesEnv
+from architect_builder.envs.one_episode import OneEpisode
+from architect_builder.envs.options import Options, SeriesOptions
 from architect_builder.envs.series_batch import SeriesBatch
 from architect_builder.envs.single import ArchitectBuilderEnv
 from architect_builder.envs.two_seats import METADATA, ArchitectBuilderAEC, ArchitectBuilderParallel
 from architect_builder.envs.vector import ArchitectBuilderVectorEnv
 from architect_builder.errors import InputError
-from architect_builder.game import ARCHITECT, SERIES_ID, Game, GameState, Library, Role, SeriesLayout, SeriesState
+from architect_builder.game import ARCHITECT, SERIES_ID, Game, Library, Role, SeriesLayout, SeriesState
 from architect_builder.game.limits import MAX_VECTOR_BYTES
 from architect_builder.game.rules import SERIES
 from architect_builder.game.stream import CAPACITY, Source
@@ -28,7 +28,7 @@ from architect_builder.game.stream import CAPACITY, Source
 STARTS_AFRESH = "a series starts with the two blocks, and its library grows only by naming"
 
 
-class _Series(Base):
+class _Series(ManyScenesEnv):
     """Its options, and the states that its episodes start from.
 
     Attributes:
@@ -37,9 +37,7 @@ class _Series(Base):
 
     game = SERIES
     _options, _rule_options, _state_form = SeriesOptions, SeriesOptions.RULES, SeriesState
-    _starts: tuple[str, ...] = ("series", "state", "scene")
-    series_length: Any = Fixed("series_length")
-    novelty: Any = Fixed("novelty")
+    _why_no_library = STARTS_AFRESH
     layout: SeriesLayout
 
     def _set_up(self, o: Any) -> dict[str, Any]:
@@ -53,12 +51,6 @@ class _Series(Base):
     def _usual_partners(self) -> list[Agent]:
         return [Namer()] if self._other == ARCHITECT else []
 
-    def set_library(self, library: Library, role: Role | None = None) -> None:
-        raise InputError(STARTS_AFRESH)
-
-    def openings(self) -> list[GameState]:
-        return []
-
     def _bad_action(self, role: Role, action: object, form: str = "") -> InputError:
         return super()._bad_action(role, action, f", or a naming from {self.layout.placements} on")
 
@@ -67,17 +59,11 @@ class _Series(Base):
             raise InputError(f"an agent brings a library of its own, but {STARTS_AFRESH}")
         return game
 
-    def _asked_start(self, name: str, value: Any, game: Game) -> Any:
-        if name == "scene":
-            raise InputError("an episode of this game is a series; ask reset for a 'series' by its number")
-        return SeriesState.start(self._checked_game(game), self.source.numbered(value))
-
-    def _fixed_parts(self, state: Any, game: Game) -> dict[str, object]:
-        length = self.series_length if state is None else len(state.series.goals)
-        return {**super()._fixed_parts(state, game), "series_length": length}
+    def _numbered_start(self, number: Any, game: Game) -> Any:
+        return SeriesState.start(self._checked_game(game), self.source.numbered(number))
 
 
-class _OneSeries(_Series, Host):
+class _OneSeries(_Series, OneEpisode):
     _told: tuple[object, dict[str, Any]] = None, {}  # the latest tally, and its facts
 
     @property
@@ -94,8 +80,8 @@ class _OneSeries(_Series, Host):
         """The immutable state of the series. `reset(options={"state": ...})` restores it or its JSON form."""
         return cast(SeriesState, super().game_state)
 
-    def _drawn_start(self, ticket: int, game: Game) -> Any:
-        return SeriesState.start(self._checked_game(game), self.source.drawn(chance.draw_series(ticket)))
+    def _drawn_start(self, key: int, game: Game) -> Any:
+        return SeriesState.start(self._checked_game(game), self.source.drawn(chance.draw_series(key)))
 
     def briefing(self, role: Role) -> Any:
         return self.game_state.series if role == ARCHITECT else None
@@ -127,7 +113,7 @@ class _ManySeries(_Series, Copies):
         if asked:
             self._batch.restore(rows, asked)
         else:
-            series = [self.source.drawn(seed) for seed in chance.draw_series(self._tickets[rows]).tolist()]
+            series = [self.source.drawn(seed) for seed in chance.draw_series(self._keys[rows]).tolist()]
             self._batch.begin(rows, self._checked_game(game), series)
 
 

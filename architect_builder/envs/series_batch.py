@@ -24,9 +24,10 @@ from architect_builder.game import (
     SeriesState,
 )
 from architect_builder.game.board import to_words, unpack
-from architect_builder.game.naming import LENGTHS, NAMINGS, Tally, may_name, open_lengths, open_slots
+from architect_builder.game.naming import LENGTHS, NAMINGS, may_name, open_lengths, open_slots
 from architect_builder.game.observation import MOST_SHOWN
 from architect_builder.game.round import NOTHING, open_to
+from architect_builder.game.tally import Tally
 
 _UNPACKED = np.array([unpack(lengths, LENGTHS) for lengths in range(1 << LENGTHS)])
 

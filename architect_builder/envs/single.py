@@ -14,7 +14,7 @@ from architect_builder.agents import Agent, agreed_options, keep_seated, seat_ag
 from architect_builder.agents.scripted import architect_move, builder_move
 from architect_builder.envs import chance
 from architect_builder.envs.base import FPS, NO_MASK, NOT_STARTED, RENDER_MODES
-from architect_builder.envs.host import Host
+from architect_builder.envs.one_episode import OneEpisode
 from architect_builder.envs.options import JsonSpec, too_late
 from architect_builder.envs.partners import Partner, PartnerSeat, other
 from architect_builder.errors import InputError, check_int
@@ -37,14 +37,14 @@ def _time_limit(env: gym.Env[Any, Any]) -> float:
     return limit
 
 
-class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
+class ArchitectBuilderEnv(OneEpisode, gym.Env[Observation, Any]):
     """The agent takes the seat `role`, and `partner` the other. One step is one round."""
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": FPS}  # noqa: RUF012
     spec: Any = JsonSpec()
 
     def __init__(self, *, role: Role = ARCHITECT, partner: Partner = None, **options: Any) -> None:
-        Host.__init__(self)
+        OneEpisode.__init__(self)
         self._seat_opposite(role, partner)
         self._seeded_from: np.random.Generator | None = None
         self._cut_at: float | None = None
@@ -71,11 +71,11 @@ class ArchitectBuilderEnv(Host, gym.Env[Observation, Any]):
         if seed is not None:
             super().reset(seed=check_int("seed", seed, 0))
         reseeded = self.np_random is not self._seeded_from
-        ticket = self._next_ticket(chance.seed_behind(self) if reseeded else None)
+        key = self._next_key(chance.seed_behind(self) if reseeded else None)
         partner = None
         if self._partners:
-            partner = self._opposite.pick(chance.draw_partner(ticket, len(self._partners)), reseeded)
-        state = self._begin(ticket, self._game_with(partner), options)
+            partner = self._opposite.pick(chance.draw_partner(key, len(self._partners)), reseeded)
+        state = self._begin(key, self._game_with(partner), options)
         self._seeded_from = self.np_random
         if self.role == BUILDER:  # its score is withheld until the episode is over, so it must know when that is
             self._cut_at = state.round + _time_limit(self)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from architect_builder.agents import Agent
-from architect_builder.envs.base import Base
+from architect_builder.envs.base import GameEnv
 from architect_builder.envs.batch import Batch
 from architect_builder.envs.batch_partners import BatchPartners
 from architect_builder.envs.grids import Array, Rows
@@ -61,7 +61,7 @@ class TokenPartners(BatchPartners):
 
     batch: TokenBatch
 
-    def __init__(self, env: Base, batch: Batch, role: Role, agents: Sequence[Agent]) -> None:
+    def __init__(self, env: GameEnv, batch: Batch, role: Role, agents: Sequence[Agent]) -> None:
         super().__init__(env, batch, role, agents)
         self._silence = (0,) * self.batch.rules.message_length
 

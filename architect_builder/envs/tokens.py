@@ -9,12 +9,12 @@ import numpy as np
 from gymnasium import spaces
 
 from architect_builder.envs import chance
-from architect_builder.envs.base import Base
+from architect_builder.envs.base import GameEnv
 from architect_builder.envs.both_seats import BothSeatsVectorEnv
 from architect_builder.envs.copies import Copies
 from architect_builder.envs.grids import Array
-from architect_builder.envs.host import Host
 from architect_builder.envs.libraries import Libraries
+from architect_builder.envs.one_episode import OneEpisode
 from architect_builder.envs.options import Fixed, Options, TokenOptions
 from architect_builder.envs.single import ArchitectBuilderEnv
 from architect_builder.envs.token_batch import TokenBatch, TokenPartners
@@ -36,7 +36,7 @@ from architect_builder.game.round import NOTHING
 from architect_builder.game.tokens import checked_tokens, code_for
 
 
-class _Tokens(Base):
+class _Tokens(GameEnv):
     """Its options and spaces."""
 
     game = TOKENS
@@ -83,16 +83,16 @@ class _Tokens(Base):
         if role == ARCHITECT:
             tokens = action.tolist() if isinstance(action, np.ndarray) else action
             return checked_tokens("the architect's action", self.rules, tokens)
-        return Base.checked_action(self, role, action)
+        return GameEnv.checked_action(self, role, action)
 
-    def _misheard(self, ticket: Any, played: Any, position: Any) -> Any:
-        return chance.draw_misheard(ticket, played * self.message_length + position, self.rules.noise, self.vocab_size)
+    def _misheard(self, key: Any, played: Any, position: Any) -> Any:
+        return chance.draw_misheard(key, played * self.message_length + position, self.rules.noise, self.vocab_size)
 
 
-class _OneGame(_Tokens, Host):
+class _OneGame(_Tokens, OneEpisode):
     def _channel_delivers(self, state: Any, action: Any) -> Any:
         positions = range(self.message_length)
-        misheard = [self._misheard(self._ticket, state.round, at) for at in positions] if self.rules.noise else None
+        misheard = [self._misheard(self._key, state.round, at) for at in positions] if self.rules.noise else None
         if self._swaps is None:
             return misheard
         return self._swapped(action, misheard or NOTHING).tolist()
@@ -117,7 +117,7 @@ class _ManyGames(_Tokens, Copies):
                 self._batch.instructions.view(np.uint64),
                 np.arange(self.message_length, dtype=np.uint64),
             )
-            misheard = self._misheard(self._tickets[:, None], played[:, None], positions).view(np.int64)
+            misheard = self._misheard(self._keys[:, None], played[:, None], positions).view(np.int64)
         self._batch.send(actions, speaking, misheard if self._swaps is None else self._swapped(actions, misheard))
 
 

@@ -12,7 +12,7 @@ from pettingzoo import AECEnv, ParallelEnv
 
 from architect_builder.agents import Agent
 from architect_builder.envs.base import FPS, NOT_STARTED, RENDER_MODES
-from architect_builder.envs.host import Host
+from architect_builder.envs.one_episode import OneEpisode
 from architect_builder.errors import InputError, check_int, check_switch, unknown
 from architect_builder.game import ARCHITECT, BUILDER, ENV_ID, ROLES, Game, GameState, Library, Role, unpack
 
@@ -21,9 +21,9 @@ ROLE_OF: dict[str, Role] = {ARCHITECT_0: ARCHITECT, BUILDER_0: BUILDER}
 METADATA = {"name": ENV_ID, "render_modes": RENDER_MODES, "render_fps": FPS, "is_parallelizable": False}
 
 
-class _TwoSeats(Host):
+class _TwoSeats(OneEpisode):
     def __init__(self, *, max_cycles: int | None = None, fixed_info: bool = False, **options: Any) -> None:
-        Host.__init__(self)
+        OneEpisode.__init__(self)
         self._configure(options, ["max_cycles", "fixed_info"])
         self.fixed_info = check_switch("fixed_info", fixed_info)
         self.max_cycles = None if max_cycles is None else check_int("max_cycles", max_cycles, 1)
@@ -60,7 +60,7 @@ class _TwoSeats(Host):
         return seen if isinstance(seen, dict) else {"observation": seen}
 
     def _restart(self, seed: int | None, options: dict[str, Any] | None, game: Game) -> GameState:
-        state = self._begin(self._next_ticket(seed), game, options)
+        state = self._begin(self._next_key(seed), game, options)
         self.agents = list(ROLE_OF)
         return state
 

@@ -117,12 +117,12 @@ class ArchitectBuilderVectorEnv(Copies, VectorEnv[Any, Any, Any]):
 
     def _begin(self, rows: NDArray[np.intp], asked: GameState | None = None, whole: bool = False) -> None:
         """Start new episodes: drawn ones, or else `asked`, which keeps its own libraries if `whole`."""
-        tickets, own = self._next_tickets(rows), asked.game if asked and whole else None
+        keys, own = self._next_keys(rows), asked.game if asked and whole else None
         self._ended[rows], self._steps[rows] = False, 0
         if not self._partners:
             self._start(rows, own or self._libraries.game(), asked)
             return
-        drawn = chance.draw_partner(tickets, len(self._partners))
+        drawn = chance.draw_partner(keys, len(self._partners))
         for number in np.unique(drawn).tolist():
             chosen, game = rows[drawn == number], own or self._game_with(self._partners[number])
             self._start(chosen, game, asked)

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
 from architect_builder.agents import Agent, agreed_options
 from architect_builder.errors import InputError
-from architect_builder.evaluation.evaluator import MOST_SCENES, evaluate
-from architect_builder.evaluation.probes import ONE_PASS
+from architect_builder.evaluation.evaluator import evaluate
+from architect_builder.evaluation.probes import ONE_PASS, scrambled_accuracy
 from architect_builder.evaluation.result import Evaluation
 from architect_builder.evaluation.rounds import Round
 from architect_builder.game import DIALOGUE, PAPER, SERIES
 
-SCRAMBLINGS, SCRAMBLED_SERIES = 10, 3
+SCRAMBLED_SERIES = 3
 LITTLE = 0.1  # of the scenes. A pair may build so many with no message.
 
 
@@ -63,12 +62,9 @@ def audit(architect: Agent, builder: Agent, **options: Any) -> Audit:
     if game == DIALOGUE:
         raise InputError("a dialogue has no words to scramble or count; enter its transcript in the challenge")
 
-    def play(**changes: Any) -> Evaluation:
-        return evaluate(architect, builder, **{**options, **ONE_PASS, **changes})
-
-    test, train = play(split="test"), play(split="train")
+    test, train = (evaluate(architect, builder, **{**options, **ONE_PASS, "split": one}) for one in ("test", "train"))
     few = {"test_series": min(options.get("test_series", SCRAMBLED_SERIES), SCRAMBLED_SERIES)} if game == SERIES else {}
-    scrambled = fmean(play(noise=1.0, seed=seed * MOST_SCENES, **few).scene_accuracy for seed in range(SCRAMBLINGS))
+    scrambled = scrambled_accuracy(architect, builder, **options | few)
     if game != PAPER:
         return Audit(test, train, scrambled, None, None)
     tested, trained = (

@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import itertools
 import random
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode
-from architect_builder.evaluation.information import distance_correlation, entropy, shared_information
+from architect_builder.evaluation.information import commonest, distance_correlation, entropy, shared_information
 
 Language = Mapping[tuple[Hashable, ...], Sequence[int]]
 MOST_MEANINGS = 500  # for topographic similarity, which compares every pair
@@ -22,13 +21,9 @@ MOST_MEANINGS = 500  # for topographic similarity, which compares every pair
 
 def token_language(episodes: Iterable[Episode]) -> dict[tuple[int, int, int], tuple[int, ...]]:
     """The commonest message for each (entry, x, y) meant. Unless the architect says, it meant what the builder laid."""
-    said = Counter(
+    return commonest(
         ((r.meant[0], *r.spoken.game.board.xy(r.meant[1])), r.word) for e in episodes for r in e.rounds if r.meant
     )
-    language: dict[tuple[int, int, int], tuple[int, ...]] = {}
-    for (meaning, message), _ in said.most_common():
-        language.setdefault(meaning, message)
-    return language
 
 
 def topsim(language: Language) -> float | None:

@@ -132,12 +132,7 @@ class ManyScenes(Episode):
 
 @dataclass
 class SeriesEpisode(ManyScenes):
-    """A series, whose `start` and `end` are `SeriesState`s. Its rounds hold the `GameState`s of their scenes.
-
-    Attributes:
-        scenes: An `Episode` for each scene that has begun.
-        costs: That of each scene that has ended.
-    """
+    """A series, whose `start` and `end` are `SeriesState`s."""
 
     start: SeriesState
     end: SeriesState

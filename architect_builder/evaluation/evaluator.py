@@ -16,7 +16,7 @@ from architect_builder.errors import InputError, check_int, plain
 from architect_builder.evaluation.match import Match
 from architect_builder.evaluation.recorder import record
 from architect_builder.evaluation.result import Evaluation, track_of
-from architect_builder.evaluation.series import evaluate_dialogue, evaluate_series
+from architect_builder.evaluation.series import evaluate_series
 from architect_builder.files import PathLike
 from architect_builder.game import ARCHITECT, BUILDER, DIALOGUE, SERIES, TOKENS, Role, Scene
 from architect_builder.progress import tracked
@@ -65,8 +65,7 @@ def evaluate(
     if options.get("game") in (SERIES, DIALOGUE):
         if most_scenes != MOST_SCENES:
             raise InputError("a series is played whole; give test_series in place of most_scenes")
-        whole = evaluate_series if options["game"] == SERIES else evaluate_dialogue
-        return whole(agents, split, seed, transcript, supervision, **options)
+        return evaluate_series(agents, split, seed, transcript, supervision, **options)
     if options.get("library") == "growing":
         raise InputError("a library cannot grow during evaluation; give library='primitives', 'full' or a Library")
     env = two_seats(split=split, **options)
@@ -141,13 +140,18 @@ def _from_correct_grids(match: Match, scene: Scene, seed: int) -> list[bool]:
     return right
 
 
+def scoring_options(run: Run, **changes: Any) -> dict[str, Any]:
+    """Those of `evaluate` under which a run is scored."""
+    series = {"test_series": run.setup.test_series} if run.setup.test_series else {}
+    return run.env_options(**{"noise": 0.0, "supervision": run.supervision, **series, **changes})
+
+
 def evaluate_run(
     run: Run | PathLike, *, architect: Agent | None = None, builder: Agent | None = None, **options: Any
 ) -> Evaluation:
     """Evaluate a saved run on its own task, over a clean channel. Either seat may be given to another agent."""
     run = run if isinstance(run, Run) else Run(run)
-    usual = {"test_series": run.setup.test_series} if run.setup.test_series else {}
-    options = run.env_options(**{"noise": 0.0, "supervision": run.supervision, **usual, **options})
+    options = scoring_options(run, **options)
     evaluation = evaluate(architect or run.agent(ARCHITECT), builder or run.agent(BUILDER), **options)
     evaluation.track["training_noise"] = run.setup.noise
     return evaluation

@@ -6,6 +6,18 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
+from typing import TypeVar
+
+Meaning = TypeVar("Meaning")
+Said = TypeVar("Said")
+
+
+def commonest(uses: Iterable[tuple[Meaning, Said]]) -> dict[Meaning, Said]:
+    """What was most often said for each meaning."""
+    language: dict[Meaning, Said] = {}
+    for (meaning, said), _ in Counter(uses).most_common():
+        language.setdefault(meaning, said)
+    return language
 
 
 def entropy(items: Iterable[Hashable]) -> float:

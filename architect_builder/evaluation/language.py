@@ -9,7 +9,7 @@ from typing import Any
 
 from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode
-from architect_builder.evaluation.information import distance_correlation, entropy, shared_information
+from architect_builder.evaluation.information import commonest, distance_correlation, entropy, shared_information
 from architect_builder.evaluation.rounds import Round
 from architect_builder.game import Board, Task, cells_of
 
@@ -48,14 +48,7 @@ def mutual_information(episodes: Iterable[Episode]) -> float:
 
 def word_collisions(episodes: Iterable[Episode]) -> float:
     """The share of the entries meant whose commonest word is also another's."""
-    words: dict[Cells, int] = {}
-    for (entry, word), _ in Counter((meaning(r), r.word) for r in _rounds(episodes)).most_common():
-        words.setdefault(entry, word)
-    return collision_share(list(words.values()))
-
-
-def collision_share(words: Sequence[int]) -> float:
-    """Given each entry's word, the share of entries that do not have theirs to themselves."""
+    words = commonest((meaning(r), r.word) for r in _rounds(episodes)).values()
     return sum(count for count in Counter(words).values() if count > 1) / max(1, len(words))
 
 

@@ -5,23 +5,32 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 from architect_builder.agents import Agent, Learns, agreed_options
 from architect_builder.errors import InputError
-from architect_builder.evaluation.evaluator import evaluate, evaluate_run, two_seats
+from architect_builder.evaluation.evaluator import MOST_SCENES, evaluate, evaluate_run, two_seats
 from architect_builder.evaluation.match import Match
 from architect_builder.game import ARCHITECT, BUILDER, TOKENS, TokenRules
 from architect_builder.progress import tracked
 from architect_builder.runs import Run
 
 ONE_PASS: dict[str, Any] = {"with_frontier": False, "with_second_pass": False}
+SCRAMBLINGS = 10
+
+
+def scrambled_accuracy(architect: Agent, builder: Agent, **options: Any) -> float:
+    """The share of scenes built with every word or token a random one, over 10 seeds. Takes `evaluate`'s options."""
+    first = options.get("seed", 0)
+    passes = ({**options, **ONE_PASS, "noise": 1.0, "seed": first + n * MOST_SCENES} for n in range(SCRAMBLINGS))
+    return fmean(evaluate(architect, builder, **one).scene_accuracy for one in passes)
 
 
 def scrambling_cost(architect: Agent, builder: Agent, **options: Any) -> float:
-    """How far scene accuracy falls when every word or token is a random one. Takes the options of `evaluate`."""
-    clean, scrambled = (evaluate(architect, builder, **{**options, "noise": noise, **ONE_PASS}) for noise in (0.0, 1.0))
-    return clean.scene_accuracy - scrambled.scene_accuracy
+    """How far that is below the share built over a clean channel."""
+    clean = evaluate(architect, builder, **{**options, **ONE_PASS, "noise": 0.0}).scene_accuracy
+    return clean - scrambled_accuracy(architect, builder, **options)
 
 
 def game_of(run: Run) -> tuple[object, ...]:

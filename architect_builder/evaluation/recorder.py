@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from architect_builder.agents import Agent
-from architect_builder.envs.host import Host
+from architect_builder.envs.one_episode import OneEpisode
 from architect_builder.errors import InputError
 from architect_builder.evaluation.episode import Episode
 from architect_builder.evaluation.lines import Appender
@@ -129,7 +129,7 @@ def record(
         players: An id for "architect" and for "builder".
         metadata: Any JSON values to store with each episode.
     """
-    if not isinstance(host := getattr(env, "unwrapped", env), Host):
+    if not isinstance(inner := getattr(env, "unwrapped", env), OneEpisode):
         raise InputError("only the AEC, parallel and single-seat environments can be recorded")
-    host.next_watcher = recorder = Recorder(path, players, metadata)
+    inner.next_watcher = recorder = Recorder(path, players, metadata)
     return recorder

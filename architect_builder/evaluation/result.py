@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from architect_builder.agents import Agent, ScriptedArchitect, ScriptedBuilder, origin_of
-from architect_builder.envs.base import Base
+from architect_builder.envs.base import GameEnv
 from architect_builder.evaluation.episode import Episode
 from architect_builder.game import GAMES, Role, Scene
 
@@ -94,7 +94,7 @@ class DialogueEvaluation(Evaluation):
 
 
 def track_of(
-    env: Base,
+    env: GameEnv,
     agents: Mapping[Role, Agent],
     split: str | Sequence[str],
     scenes: Sequence[Scene],
@@ -115,7 +115,7 @@ def track_of(
     }
 
 
-def _split_name(split: str, scenes: Sequence[Scene], env: Base, agents: Mapping[Role, Agent]) -> str:
+def _split_name(split: str, scenes: Sequence[Scene], env: GameEnv, agents: Mapping[Role, Agent]) -> str:
     """Scenes are called "test" only if none was trained on: else "train" if all were, and otherwise "mixed"."""
     if split != "test":
         return split

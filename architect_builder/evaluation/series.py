@@ -5,66 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any, cast
+from typing import Any
 
 from architect_builder.agents import Agent, Peeks
 from architect_builder.envs.dialogue import DialogueAEC
 from architect_builder.envs.series import SeriesAEC
 from architect_builder.errors import check_int
-from architect_builder.evaluation.dialogue import DialogueEpisode, measure_dialogue, repetition_rows
-from architect_builder.evaluation.episode import Episode, SeriesEpisode
+from architect_builder.evaluation.dialogue import measure_dialogue, repetition_rows
+from architect_builder.evaluation.episode import SeriesEpisode
 from architect_builder.evaluation.match import Match
 from architect_builder.evaluation.recorder import record
-from architect_builder.evaluation.result import DialogueEvaluation, SeriesEvaluation, track_of
+from architect_builder.evaluation.result import DialogueEvaluation, Evaluation, SeriesEvaluation, track_of
 from architect_builder.files import PathLike
-from architect_builder.game import ARCHITECT, BUILDER, Role
+from architect_builder.game import ARCHITECT, BUILDER, DIALOGUE, Role
 from architect_builder.game.stream import NUMBERED
 from architect_builder.progress import tracked
 
 YARDSTICK = "a yardstick"
-_NOT_MEASURED: dict[str, Any] = dict.fromkeys(
-    ["instruction_accuracy", "frontier", "frontier_distance", "frontier_proven"]
-)
-
-
-def _play(
-    env: Any, agents: Mapping[Role, Agent], seed: int, transcript: PathLike | None, test_series: int
-) -> list[Episode]:
-    """The first so many numbered series."""
-    count = check_int("test_series", test_series, 1, NUMBERED)
-    record(env, transcript, players={role: type(agent).__name__ for role, agent in agents.items()})
-    match = Match(env, agents[ARCHITECT], agents[BUILDER])
-    played = [match.play(seed=seed + i, series=i) for i in tracked(range(count), "playing series", count)]
-    env.close()
-    return played
-
-
-def evaluate_dialogue(
-    agents: Mapping[Role, Agent],
-    split: str | Sequence[str],
-    seed: int,
-    transcript: PathLike | None,
-    supervision: str,
-    *,
-    test_series: int = NUMBERED,
-    **options: Any,
-) -> DialogueEvaluation:
-    played = _play(env := DialogueAEC(split=split, **options), agents, seed, transcript, test_series)
-    measures = measure_dialogue(episodes := cast(list[DialogueEpisode], played))
-    game = {"series_length": env.series_length, "novelty": env.novelty, "test_series": len(played)}
-    return DialogueEvaluation(
-        **{name: measures[name] for name in ("cost", "scene_accuracy", "score", "words", "characters", "malformed")},
-        **_NOT_MEASURED,
-        instructions=measures["messages"],
-        library_size=2,
-        entries_used=0,
-        entry_uses=[],
-        parts_recovered=None,
-        scenes=len(played) * env.series_length,
-        track=track_of(env, agents, split, env.scenes[:1000], supervision, **game),
-        episodes=played,
-        repetitions=[repetition_rows(episode.end) for episode in episodes],
-    )
 
 
 def evaluate_series(
@@ -76,29 +33,56 @@ def evaluate_series(
     *,
     test_series: int = NUMBERED,
     **options: Any,
-) -> SeriesEvaluation:
-    played = _play(env := SeriesAEC(split=split, **options), agents, seed, transcript, test_series)
-    count = len(played)
-    episodes = cast(list[SeriesEpisode], played)
-    ends, scenes = [episode.end for episode in episodes], count * env.series_length
-    uses = Counter(r.word for episode in episodes for r in episode.rounds if r.naming is None)
-    if isinstance(agents[ARCHITECT], Peeks) and YARDSTICK not in supervision:
+) -> Evaluation:
+    """Play the first so many numbered series, of the series game or the dialogue."""
+    in_words = options["game"] == DIALOGUE
+    env = (DialogueAEC if in_words else SeriesAEC)(split=split, **options)
+    count = check_int("test_series", test_series, 1, NUMBERED)
+    record(env, transcript, players={role: type(agent).__name__ for role, agent in agents.items()})
+    match = Match(env, agents[ARCHITECT], agents[BUILDER])
+    played: list[Any] = [match.play(seed=seed + i, series=i) for i in tracked(range(count), "playing series", count)]
+    env.close()
+    if not in_words and isinstance(agents[ARCHITECT], Peeks) and YARDSTICK not in supervision:
         supervision = f"the series in advance, as {YARDSTICK}"
     game = {"series_length": env.series_length, "novelty": env.novelty, "test_series": count}
+    return (_of_dialogues if in_words else _of_series)(
+        played,
+        **dict.fromkeys(["instruction_accuracy", "frontier", "frontier_distance", "frontier_proven"]),
+        scenes=count * env.series_length,
+        track=track_of(env, agents, split, env.scenes[:1000], supervision, **game),
+    )
+
+
+def _of_dialogues(episodes: list[Any], **shared: Any) -> Evaluation:
+    measures = measure_dialogue(episodes)
+    return DialogueEvaluation(
+        **shared,
+        **{name: measures[name] for name in ("cost", "scene_accuracy", "score", "words", "characters", "malformed")},
+        instructions=measures["messages"],
+        library_size=2,
+        entries_used=0,
+        entry_uses=[],
+        parts_recovered=None,
+        episodes=episodes,
+        repetitions=[repetition_rows(episode.end) for episode in episodes],
+    )
+
+
+def _of_series(episodes: list[Any], **shared: Any) -> Evaluation:
+    ends, scenes = [episode.end for episode in episodes], shared["scenes"]
+    uses = Counter(r.word for episode in episodes for r in episode.rounds if r.naming is None)
     return SeriesEvaluation(
+        **shared,
         cost=fmean(end.cost for end in ends),
         instructions=sum(end.round for end in ends) / scenes,
         scene_accuracy=sum(end.tally.built for end in ends) / scenes,
-        **_NOT_MEASURED,
         score=fmean(end.score for end in ends),
         library_size=max(end.game.architect.size for end in ends),
         entries_used=len(uses),
-        entry_uses=[uses[slot] for slot in range(env.layout.capacity)],
+        entry_uses=[uses[slot] for slot in range(ends[0].game.architect.capacity)],
         parts_recovered=parts_recovered(episodes),
-        scenes=scenes,
-        track=track_of(env, agents, split, env.scenes[:1000], supervision, **game),
-        episodes=played,
-        namings=sum(r.named for episode in episodes for r in episode.rounds) / count,
+        episodes=episodes,
+        namings=sum(r.named for episode in episodes for r in episode.rounds) / len(episodes),
         cost_by_series=[end.cost for end in ends],
         cost_by_scene=[fmean(costs) for costs in zip(*(episode.costs for episode in episodes), strict=True)],
     )

@@ -59,7 +59,7 @@ from architect_builder.game import ARCHITECT, BUILDER, ROLES, SERIES, TOKENS
 from architect_builder.pace import Pace, PacePlus
 from architect_builder.pace.history import History
 from architect_builder.pace.learner import settled
-from architect_builder.render import shape_text
+from architect_builder.render import shape_line
 from architect_builder.runs import Run
 from architect_builder.runs.run import SERVE, TALK, scored_on
 
@@ -72,10 +72,7 @@ def lives_of(run: Run, final: Sequence[Episode]) -> list[Life]:
 
 
 def life_rows(lives: Sequence[Life]) -> list[dict[str, Any]]:
-    return [
-        {**vars(life), "entry": shape_text(life.entry.blocks).replace("\n", "/"), "blocks": len(life.entry)}
-        for life in lives
-    ]
+    return [{**vars(life), "entry": shape_line(life.entry.blocks), "blocks": len(life.entry)} for life in lives]
 
 
 def measure_run(run: Run, episodes: Sequence[Episode], newcomer: bool = True) -> dict[str, Any]:

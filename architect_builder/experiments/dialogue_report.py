@@ -12,12 +12,12 @@ from architect_builder.evaluation.pages import write_pages
 from architect_builder.evaluation.protocol import HUMANS
 from architect_builder.experiments.plotting import figure
 from architect_builder.experiments.statistics import mean
+from architect_builder.experiments.study_table import NUMBERS, PEOPLE
 from architect_builder.files import write_csv
 from architect_builder.game import ROLES, DialogueRules, load_task
-from architect_builder.game.trials import REPETITIONS, TRIALS
+from architect_builder.game.trials import TRIALS
 
 PLOT, TABLE, PAGES = "repetitions.png", "repetitions.csv", "conversations"
-PEOPLE = "49 pairs of people (2021)"
 _PANELS = {"words": "words a scene", "messages": "messages a scene", "score": "score (F1)"}
 
 
@@ -54,7 +54,6 @@ def as_in_the_study(episodes: Sequence[DialogueEpisode]) -> bool:
 
 def draw_repetitions(path: Path, summaries: Mapping[str, Mapping[str, Any]], same_game: bool) -> None:
     """A line for each of the `summaries`, by its label, and one for people."""
-    numbers = range(1, REPETITIONS + 1)
     with figure(path, len(_PANELS), size=(3.3, 3.2), pdf=True) as panels:
         for axes, (name, title) in zip(panels, _PANELS.items(), strict=True):
             for label, summary in summaries.items():
@@ -66,9 +65,9 @@ def draw_repetitions(path: Path, summaries: Mapping[str, Mapping[str, Any]], sam
                     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
             people = PEOPLE if same_game else f"{PEOPLE}, in another game: the study's"
             axes.plot(
-                numbers, HUMANS[name], "k--", marker="s", markersize=4, label=people, alpha=1 if same_game else 0.4
+                NUMBERS, HUMANS[name], "k--", marker="s", markersize=4, label=people, alpha=1 if same_game else 0.4
             )
-            axes.set(title=title, xlabel="repetition", xticks=numbers, ylim=(0, 1.03 if name == "score" else None))
+            axes.set(title=title, xlabel="repetition", xticks=NUMBERS, ylim=(0, 1.03 if name == "score" else None))
         axes.get_figure().legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)  # type: ignore[union-attr]
 
 

@@ -7,29 +7,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from architect_builder.errors import InputError
-from architect_builder.evaluation import DialogueEpisode, repetition_rows
+from architect_builder.evaluation import DialogueEpisode, Episode, repetition_rows
 from architect_builder.evaluation.protocol import HUMANS
-from architect_builder.evaluation.transcript import episodes_in
-from architect_builder.experiments.dialogue_report import (
-    PEOPLE,
-    as_in_the_study,
-    draw_repetitions,
-    players_of,
-    summarise,
-)
-from architect_builder.experiments.reports import Report
-from architect_builder.experiments.statistics import mean
-from architect_builder.experiments.tables import write_table
-from architect_builder.files import write_csv
-from architect_builder.game.trials import REPETITIONS
+from architect_builder.experiments.dialogue_report import as_in_the_study, draw_repetitions, players_of, summarise
+from architect_builder.experiments.study_table import StudyTable, write_study
 from architect_builder.runs.run import SERVE
 
 
-def dialogues_among(sources: Sequence[Path]) -> dict[str, list[DialogueEpisode]]:
+def dialogues_among(sources: Sequence[tuple[Path, Sequence[Episode]]]) -> dict[str, list[DialogueEpisode]]:
     """By who played and, among several sources, by directory. Nothing if the sources are of another game."""
     groups, others = defaultdict[str, list[DialogueEpisode]](list), []
-    for source in sources:
-        episodes = episodes_in(source)
+    for source, episodes in sources:
         if not episodes and (source / SERVE).exists():
             raise InputError(f"no pair has played in {source} yet")
         for episode in episodes:
@@ -42,8 +30,8 @@ def dialogues_among(sources: Sequence[Path]) -> dict[str, list[DialogueEpisode]]
     return groups
 
 
-def compare(groups: Mapping[str, Sequence[DialogueEpisode]], out: Path) -> tuple[Path, list[str], list[list[str]], str]:
-    """Write the files named study, of the pairs that finished. Returns their stem, the table and remarks on it."""
+def compare(groups: Mapping[str, Sequence[DialogueEpisode]], out: Path) -> StudyTable:
+    """Write the files named study, of the pairs that finished."""
     whole = {label: done for label, pairs in groups.items() if (done := [pair for pair in pairs if pair.end.done])}
     if not whole:
         raise InputError("no pair has finished its series yet")
@@ -52,22 +40,11 @@ def compare(groups: Mapping[str, Sequence[DialogueEpisode]], out: Path) -> tuple
     remarks = "Means for a scene, with 95% bootstrap intervals over pairs."
     remarks += f" Pairs that did not finish are left out: {left_out}." * bool(left_out)
     remarks += " The 49 pairs played another game: 12 scenes of towers, in 100 characters." * (not same_game)
-    numbers = range(1, REPETITIONS + 1)
-    table = [[PEOPLE, name.capitalize(), *map(str, values)] for name, values in HUMANS.items()]
-    tidy = []
-    for label, pairs in whole.items():
-        rows = [
-            {"players": label, "pair": pair.metadata.get("pair", place), **row}
-            for place, pair in enumerate(pairs, 1)
-            for row in repetition_rows(pair.end)
-        ]
-        for name in HUMANS:
-            means = (mean(row[name] for row in rows if row["repetition"] == number) for number in numbers)
-            counted = f"{len(pairs)} pair{'s' * (len(pairs) > 1)} of {label}"
-            table.append([counted, name.capitalize(), *("n/a" if one is None else f"{one:.2f}" for one in means)])
-        tidy += rows
-    header, report = ["Players", "Measure", *(f"Repetition {n}" for n in numbers)], Report.claim(out, tidy, "study")
-    write_table(report / "study.md", header, table, remarks)
-    write_csv(report / "study.csv", tidy)
-    draw_repetitions(report / "study.png", {label: summarise(pairs) for label, pairs in whole.items()}, same_game)
-    return report / "study", header, table, remarks
+    players = {
+        label: [(pair.metadata.get("pair", place), repetition_rows(pair.end)) for place, pair in enumerate(pairs, 1)]
+        for label, pairs in whole.items()
+    }
+    table = write_study(out, players, {name: name.capitalize() for name in HUMANS}, remarks)
+    summaries = {label: summarise(pairs) for label, pairs in whole.items()}
+    draw_repetitions(table.path.with_suffix(".png"), summaries, same_game)
+    return table

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from architect_builder import __version__
 from architect_builder.errors import InputError, check_format
-from architect_builder.files import read_json, write_json
+from architect_builder.files import locked, read_json, write_json
 
 
 def settings_in(marker: Path, newest: int) -> dict[str, Any]:
@@ -25,12 +23,7 @@ def settings_in(marker: Path, newest: int) -> dict[str, Any]:
 @contextmanager
 def claimed(marker: Path, version: int, settings: Mapping[str, Any]) -> Iterator[None]:
     """Hold the directory whose settings are in the file `marker`, which has a format of that `version`."""
-    (out := marker.parent).mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(out / ".lock", timeout=0))
-        except Timeout:
-            raise InputError(f"another process is playing into {out}; use another --out") from None
+    with locked(out := marker.parent):
         if not marker.exists():
             if any(not path.name.startswith(".") for path in out.iterdir()):
                 raise InputError(f"{out} holds other files; use a new or empty --out")

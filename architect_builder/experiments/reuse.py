@@ -16,7 +16,7 @@ from architect_builder.experiments.plotting import figure, gallery
 from architect_builder.files import write_csv
 from architect_builder.game import Library
 from architect_builder.game.board import lowest_of
-from architect_builder.render import draw_entry, paint, shape_text
+from architect_builder.render import draw_entry, paint, shape_line
 from architect_builder.render.pixels import FAINT, Colour
 
 SHOWN, SCALE = 4, 16
@@ -42,7 +42,7 @@ def reuse_rows(episodes: Sequence[Episode]) -> list[dict[str, Any]]:
             "blocks": len(entry),
             "uses": uses[slot],
             "scenes": scenes[slot],
-            "entry": shape_text(entry.blocks).replace("\n", "/"),
+            "entry": shape_line(entry.blocks),
         }
         for slot, entry in enumerate(_library(episodes))
     ]

@@ -13,7 +13,7 @@ from architect_builder.evaluation import Episode, SeriesEpisode
 from architect_builder.experiments.plotting import figure, gallery, plot_band
 from architect_builder.files import write_csv
 from architect_builder.game import Board
-from architect_builder.render import paint, shape_text, word_colour
+from architect_builder.render import paint, shape_line, word_colour
 from architect_builder.render.pixels import GREY, PAPER, Colour, Image
 
 LIBRARIES_SHOWN = 6
@@ -68,7 +68,7 @@ def _naming_rows(episodes: Sequence[SeriesEpisode]) -> list[dict[str, Any]]:
             "placements": r.naming.last,
             "blocks": len(entry.blocks),
             "is_hidden_part": entry.drawn in episode.end.series.parts,
-            "entry": shape_text(entry.blocks).replace("\n", "/"),
+            "entry": shape_line(entry.blocks),
         }
         for number, episode in enumerate(episodes, 1)
         for place, scene in enumerate(episode.scenes, 1)

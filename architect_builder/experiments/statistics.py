@@ -9,7 +9,7 @@ import numpy as np
 
 
 class Estimate(NamedTuple):
-    """A statistic of `count` seeds and its 95% interval. One seed has no interval."""
+    """A statistic of so many `seeds` and its 95% interval. One seed has no interval."""
 
     value: float
     low: float | None
@@ -17,7 +17,8 @@ class Estimate(NamedTuple):
     seeds: int
 
     def __format__(self, spec: str) -> str:
-        if self.low is None or self.high is None:
+        """An interval that would show no width is left out."""
+        if f"{self.low or 0:{spec}}" == f"{self.high or 0:{spec}}":
             return f"{self.value:{spec}}"
         return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
 

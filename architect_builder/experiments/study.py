@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from architect_builder.errors import InputError, check_int, reading
-from architect_builder.evaluation import play_study, read_transcript, study_rows
+from architect_builder.evaluation import Episode, play_study, read_transcript, study_rows
 from architect_builder.evaluation.protocol import HUMANS
 from architect_builder.experiments.plotting import figure, plot_band, styles_of
-from architect_builder.experiments.reports import Report
 from architect_builder.experiments.runner import Job
-from architect_builder.experiments.statistics import mean
+from architect_builder.experiments.study_table import NUMBERS, StudyTable, write_study
 from architect_builder.experiments.sweep import Sweep, wants_gpu
-from architect_builder.experiments.tables import write_table
-from architect_builder.files import write_csv, write_json
+from architect_builder.files import write_json
 from architect_builder.game import load_task
 from architect_builder.pace import Pace
 from architect_builder.runs.run import FORMAT, SUMMARY
@@ -25,7 +23,6 @@ TRIALS = "study.jsonl"
 MEASURES = {"instructions": "Instructions", "score": "Score", "whole_towers": "Whole-tower share"}
 UNITS = "Words, messages and instructions are different units: compare their decline, not their size."
 SCHEDULE = ("steps", "epochs", "final_epochs", "scenes_per_epoch", "programs")
-Pairs = list[list[dict[str, Any]]]
 
 
 def _play(method: Pace, seed: int, directory: Path) -> None:
@@ -37,13 +34,10 @@ def _play(method: Pace, seed: int, directory: Path) -> None:
 
 
 def run_study(
-    sweep: Sweep, variants: Sequence[str], seeds: int, transcripts: Sequence[Path] = ()
-) -> tuple[Path, list[str], list[list[str]]]:
-    """Play the study with PACE variants, add people's `transcripts`, and write study.md, .tex, .csv, .png and .pdf.
-
-    Returns their path, without an ending, and the table.
-    """
-    players: dict[str, Pairs] = {"transcripts": [_rows_of(path) for path in transcripts]} if transcripts else {}
+    sweep: Sweep, variants: Sequence[str], seeds: int, transcripts: Sequence[tuple[Path, Sequence[Episode]]] = ()
+) -> StudyTable:
+    """Play the study with PACE variants, add people's `transcripts`, and write study.md, .tex, .csv, .png and .pdf."""
+    players = {"transcripts": [_rows_of(path, episodes) for path, episodes in transcripts]}
     jobs = {}
     for variant in variants:
         name, method, setup = sweep.settings(variant, "towers")
@@ -57,55 +51,32 @@ def run_study(
             for seed in range(check_int("seeds", seeds, 1))
         ]
     sweep.run([job for group in jobs.values() for job in group])
-    players |= {
-        variant: [_rows_of(job.directory / TRIALS) for job in group if job.done] for variant, group in jobs.items()
-    }
+    for variant, group in jobs.items():
+        players[variant] = [study_rows(read_transcript(job.directory / TRIALS)) for job in group if job.done]
     players = {label: pairs for label, pairs in players.items() if pairs}
-
-    header = ["Players", "Measure", *(f"Repetition {n}" for n in range(1, 5))]
-    table = [["people, 49 pairs", name.capitalize(), *map(str, values)] for name, values in HUMANS.items()]
-    for label, pairs in players.items():
-        for name, title in MEASURES.items():
-            estimates = (
-                mean(row[name] for rows in pairs for row in rows if row["repetition"] == n) for n in range(1, 5)
-            )
-            table.append(
-                [f"{label}, {len(pairs)} pairs", title, *("n/a" if e is None else f"{e:.2f}" for e in estimates)]
-            )
-    report = Report.claim(sweep.out, players, "study")
-    write_table(report / "study.md", header, table, f"Means, with 95% bootstrap intervals. {UNITS}")
-    tidy = [
-        {"players": label, "pair": i, **row}
-        for label, pairs in players.items()
-        for i, rows in enumerate(pairs)
-        for row in rows
-    ]
-    write_csv(report / "study.csv", tidy)
-    _draw(report / "study.png", players)
-    return report / "study", header, table
+    numbered = {label: list(enumerate(pairs)) for label, pairs in players.items()}
+    table = write_study(sweep.out, numbered, MEASURES, f"Means, with 95% bootstrap intervals. {UNITS}")
+    _draw(table.path.with_suffix(".png"), players)
+    return table
 
 
-def _rows_of(path: Path) -> list[dict[str, Any]]:
-    episodes = read_transcript(path)
+def _rows_of(path: Path, episodes: Sequence[Episode]) -> list[dict[str, Any]]:
     with reading(path):
         return study_rows(episodes)
 
 
-def _draw(path: Path, players: Mapping[str, Pairs]) -> None:
-    repetitions = range(1, 5)
+def _draw(path: Path, players: Mapping[str, list[list[dict[str, Any]]]]) -> None:
     with figure(path, 4, size=(3.2, 3), title=UNITS, pdf=True) as (count, decline, score, towers):
         for (label, pairs), own in zip(players.items(), styles_of(players).values(), strict=True):
             style = {"marker": ".", **own}
-            if whole := [rows for rows in pairs if len(rows) == 4]:
+            if whole := [rows for rows in pairs if len(rows) == len(NUMBERS)]:
                 for axes, name in zip((count, score, towers), MEASURES, strict=True):
-                    plot_band(axes, repetitions, [[row[name] for row in rows] for rows in whole], label, **style)
+                    plot_band(axes, NUMBERS, [[row[name] for row in rows] for rows in whole], label, **style)
                 shares = [[row["instructions"] / max(rows[0]["instructions"], 1e-9) for row in rows] for rows in whole]
-                plot_band(decline, repetitions, shares, label, **style)
+                plot_band(decline, NUMBERS, shares, label, **style)
         for name, line in (("words", "k--"), ("messages", "k:")):
-            decline.plot(
-                repetitions, [value / HUMANS[name][0] for value in HUMANS[name]], line, label=f"people's {name}"
-            )
-        score.plot(repetitions, HUMANS["score"], "k--", label="people")
+            decline.plot(NUMBERS, [value / HUMANS[name][0] for value in HUMANS[name]], line, label=f"people's {name}")
+        score.plot(NUMBERS, HUMANS["score"], "k--", label="people")
         titles = (
             "instructions a scene",
             "length, as a share of repetition 1",
@@ -113,6 +84,6 @@ def _draw(path: Path, players: Mapping[str, Pairs]) -> None:
             "share of whole-tower references",
         )
         for axes, title in zip((count, decline, score, towers), titles, strict=True):
-            axes.set(title=title, xlabel="repetition", xticks=repetitions)
+            axes.set(title=title, xlabel="repetition", xticks=NUMBERS)
         decline.legend(fontsize=7)
         score.legend(fontsize=7)

@@ -12,7 +12,7 @@ import numpy as np
 
 from architect_builder.evaluation import Episode, TokenEpisode, evaluate_run, measure_tokens, token_language
 from architect_builder.evaluation.compositionality import agreement
-from architect_builder.evaluation.probes import ONE_PASS
+from architect_builder.evaluation.probes import ONE_PASS, scrambled_accuracy
 from architect_builder.experiments.plotting import gallery
 from architect_builder.files import write_csv
 from architect_builder.game import ARCHITECT, BUILDER, Board
@@ -22,7 +22,7 @@ from architect_builder.render.pixels import CELL, Image
 from architect_builder.runs import Run
 
 TOKENS_PICTURE, MESSAGES = "tokens.png", "messages.csv"
-MOST_SHOWN, SCRAMBLINGS = 20, 5
+MOST_SHOWN = 20
 
 
 def in_tokens(episodes: Sequence[Episode]) -> bool:
@@ -37,14 +37,13 @@ def channel_of(episode: Episode) -> tuple[Board, int]:
 
 def measure_token_run(run: Run, episodes: Sequence[Episode]) -> dict[str, Any]:
     """The measures of its scored `episodes`, and those that need the agents."""
-    pair = {"architect": run.agent(ARCHITECT), "builder": run.agent(BUILDER), **ONE_PASS}
-    scrambled = [evaluate_run(run, noise=1.0, seed=seed * 10**6, **pair) for seed in range(SCRAMBLINGS)]
+    architect, builder = run.agent(ARCHITECT), run.agent(BUILDER)
     measures = {
         "scene_accuracy": fmean(episode.end.solved for episode in episodes),
-        "scrambled_accuracy": fmean(result.scene_accuracy for result in scrambled),
+        "scrambled_accuracy": scrambled_accuracy(architect, builder, **run.env_options()),
     }
     if run.task.novelties:
-        novel = evaluate_run(run, split="novel", **pair)
+        novel = evaluate_run(run, architect=architect, builder=builder, split="novel", **ONE_PASS)
         measures["novel_accuracy"] = novel.scene_accuracy
         if isinstance(run.task, Scatter):
             measures["novel_triples"] = _laid_whole(novel.episodes)

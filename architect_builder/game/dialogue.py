@@ -14,11 +14,11 @@ from architect_builder.game.dialogue_view import DialogueView, Outcome, Turn
 from architect_builder.game.library import Library
 from architect_builder.game.limits import MAX_SERIES_LENGTH, MAX_TEXT
 from architect_builder.game.moves import Moves
-from architect_builder.game.naming import Tally
 from architect_builder.game.round import NOTHING, Message
 from architect_builder.game.rules import ARCHITECT, BUILDER, DIALOGUE_ID, ROLES, DialogueRules, Game, Role
 from architect_builder.game.scene import Scene
 from architect_builder.game.state import GameState
+from architect_builder.game.tally import Tallied, Tally
 
 FORMAT = 1
 TOO_LATE = "the scene was over"
@@ -63,7 +63,13 @@ def misfit(moves: Moves, built: int, block: Block) -> str | None:
     return None if moves.fits(built, block.vertical, board.cell(block.x, block.y)) else "nothing holds it up"
 
 
-class DialogueState(NamedTuple):
+class _Fields(NamedTuple):
+    scenes: tuple[Scene, ...]
+    trials: tuple[Trial, ...]
+    tally: Tally = Tally()
+
+
+class DialogueState(_Fields, Tallied):
     """An immutable dialogue in progress, with the methods of `GameState`. It holds all that has been said and done.
 
     Attributes:
@@ -72,9 +78,7 @@ class DialogueState(NamedTuple):
         tally: The finished ones.
     """
 
-    scenes: tuple[Scene, ...]
-    trials: tuple[Trial, ...]
-    tally: Tally = Tally()
+    __slots__ = ()
 
     @classmethod
     def start(cls, game: Game, scenes: Sequence[Scene]) -> DialogueState:
@@ -86,10 +90,6 @@ class DialogueState(NamedTuple):
         return self.trials[-1].state
 
     @property
-    def game(self) -> Game:
-        return self.now.game
-
-    @property
     def rules(self) -> DialogueRules:
         return self.now.game.rules  # type: ignore[return-value]
 
@@ -99,32 +99,9 @@ class DialogueState(NamedTuple):
         return len(self.scenes)
 
     @property
-    def turn(self) -> Role | None:
-        return self.trials[-1].state.turn
-
-    @property
-    def done(self) -> bool:
-        return self.turn is None
-
-    @property
-    def solved(self) -> bool:
-        """Whether every scene has been built."""
-        return self.tally.built == len(self.scenes)
-
-    @property
     def round(self) -> int:
         """The messages that have been answered."""
         return self.tally.instructions + (0 if self.done else self.now.round)
-
-    @property
-    def score(self) -> float:
-        """The mean over the finished scenes."""
-        return self.tally.mean(self.tally.score)
-
-    @property
-    def cost(self) -> float:
-        """The mean over the finished scenes."""
-        return self.tally.mean(self.tally.cost)
 
     @property
     def asides(self) -> list[Aside]:

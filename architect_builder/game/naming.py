@@ -7,8 +7,6 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from architect_builder.game.rules import scene_cost
-
 LONGEST = 8  # placements in one naming
 LENGTHS = LONGEST - 1
 NAMINGS = 8  # in one scene
@@ -47,30 +45,3 @@ def open_slots(size: Any, capacity: int) -> Any:
 
 def may_name(naming: Naming, lengths: Any, size: Any, capacity: int) -> Any:
     return (naming.slot - 2 < open_slots(size, capacity)) & (lengths >> naming.last - 2 & 1 == 1)
-
-
-class Tally(NamedTuple):
-    """Sums over the finished scenes of a series."""
-
-    scenes: Any = 0
-    instructions: Any = 0
-    cost: Any = 0
-    built: Any = 0
-    score: Any = 0.0
-
-    def add(self, instructions: Any, solved: Any, goal_cells: Any, score: Any) -> Tally:
-        cost = self.cost + scene_cost(instructions, solved, goal_cells)
-        return Tally(self.scenes + 1, self.instructions + instructions, cost, self.built + solved, self.score + score)
-
-    def mean(self, total: Any) -> Any:
-        """One of its sums for each scene; 0 until one has finished."""
-        return total / (self.scenes + (self.scenes == 0))
-
-    def facts(self, length: int) -> dict[str, Any]:
-        """What both seats are told, in a series of that many scenes. It says nothing of the scene in progress."""
-        return {
-            "is_success": self.built == length,
-            "score": self.mean(self.score),
-            "scenes": self.scenes + 0,  # a copy, if it is an array
-            "cost": self.mean(self.cost),
-        }

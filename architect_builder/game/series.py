@@ -12,19 +12,30 @@ from architect_builder.game.board import Board, cells_of
 from architect_builder.game.library import Library
 from architect_builder.game.limits import MAX_ROUNDS
 from architect_builder.game.moves import moves_for
-from architect_builder.game.naming import LONGEST, NAMINGS, Naming, Tally, may_name, naming_actions
+from architect_builder.game.naming import LONGEST, NAMINGS, Naming, may_name, naming_actions
 from architect_builder.game.placements import Laid, joined, placements
 from architect_builder.game.round import NOTHING, Message
 from architect_builder.game.rules import ARCHITECT, BUILDER, SERIES_ID, Game, Role, Rules
 from architect_builder.game.series_view import SeriesView, nameable
 from architect_builder.game.state import GameState
 from architect_builder.game.stream import Series
+from architect_builder.game.tally import Tallied, Tally
 
 FORMAT = 1
 Move = int | tuple[int, int]
 
 
-class SeriesState(NamedTuple):
+class _Fields(NamedTuple):
+    series: Series
+    now: GameState
+    recent: tuple[Laid, ...] = ()
+    namings: int = 0
+    tally: Tally = Tally()
+    naming: Naming | None = None
+    named: bool = False
+
+
+class SeriesState(_Fields, Tallied):
     """An immutable series in progress, with the methods of `GameState`. A move may also be a `Naming`.
 
     Attributes:
@@ -36,21 +47,11 @@ class SeriesState(NamedTuple):
         named: Whether that was legal.
     """
 
-    series: Series
-    now: GameState
-    recent: tuple[Laid, ...] = ()
-    namings: int = 0
-    tally: Tally = Tally()
-    naming: Naming | None = None
-    named: bool = False
+    __slots__ = ()
 
     @classmethod
     def start(cls, game: Game, series: Series) -> SeriesState:
         return cls(series, GameState.start(game, series.scene_after(0)))
-
-    @property
-    def game(self) -> Game:
-        return self.now.game
 
     @property
     def length(self) -> int:
@@ -58,33 +59,10 @@ class SeriesState(NamedTuple):
         return len(self.series.goals)
 
     @property
-    def turn(self) -> Role | None:
-        return self.now.turn
-
-    @property
-    def done(self) -> bool:
-        return self.now.turn is None
-
-    @property
-    def solved(self) -> bool:
-        """Whether every scene of the series has been built."""
-        return self.tally.built == len(self.series.goals)
-
-    @property
     def round(self) -> int:
         """The instructions of the series so far, namings included."""
         now = self.now
         return self.tally.instructions + (now.round + self.namings - self.named if now.turn else 0)
-
-    @property
-    def score(self) -> float:
-        """The mean over the finished scenes."""
-        return self.tally.mean(self.tally.score)
-
-    @property
-    def cost(self) -> float:
-        """The mean over the finished scenes."""
-        return self.tally.mean(self.tally.cost)
 
     def _naming_in(self, move: Move) -> Naming | None:
         if isinstance(move, tuple):

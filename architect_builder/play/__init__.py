@@ -1,1 +1,1 @@
-"""The game for people. `sitting` is its logic; the other modules draw it, and need the `play` extra."""
+"""The game for people. `human` and `human_series` are its logic. The rest draws it, and needs the `play` extra."""

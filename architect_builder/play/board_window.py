@@ -11,7 +11,7 @@ import pygame
 from architect_builder.errors import InputError
 from architect_builder.game import Moves
 from architect_builder.play.canvas import Box, Grid, Window
-from architect_builder.render.pixels import BLUE, GREY, INK
+from architect_builder.render.pixels import BLUE, GREY, INK, ORANGE, SKY, Colour, Image, paint
 
 LEFT: Box = 40, 122, 490, 362
 RIGHT: Box = 570, 122, 490, 362
@@ -93,6 +93,15 @@ class BoardWindow(Window):
 
     def _choose(self, slot: int) -> None:
         self.slot = slot % self._slots
+
+    def _paint_placing(self, pieces: list[tuple[int, Colour]], wrong: int, cell: int, fits: bool, scale: int) -> Image:
+        """`pieces`, under the chosen entry as it would lie at `cell`."""
+        ghost = self.moves.stamp(self.slot, cell)
+        pieces = [*pieces, (ghost, SKY if fits else ORANGE)]
+        return paint(self.moves.board, pieces, scale, crosses=wrong | (0 if fits else ghost), pointer=cell)
+
+    def _draw_help_button(self) -> None:
+        self.canvas.button("Help", "H", (40, 668, 130, 38), self._toggle_help)
 
     def _draw_library(self, captions: Callable[[int], tuple[str, str]] | None) -> None:
         """`captions` gives the two lines under each entry."""

@@ -9,7 +9,7 @@ import pygame
 from architect_builder.evaluation import Episode
 from architect_builder.game import ARCHITECT, SERIES
 from architect_builder.play.canvas import Box, Canvas
-from architect_builder.play.sitting import Sitting
+from architect_builder.play.human import HumanPlay
 from architect_builder.render.pixels import BLUE, FAINT, GREY, INK, ORANGE, PAPER, RED
 
 MOST_SCENES_PLOTTED = 40
@@ -56,18 +56,18 @@ def draw_help(canvas: Canvas, role: str) -> None:
     canvas.text("Every move is saved as it happens, so close the window whenever you like.", 190, 560, 22, GREY)
 
 
-def draw_words(canvas: Canvas, sitting: Sitting, box: Box) -> None:
+def draw_words(canvas: Canvas, human: HumanPlay, box: Box) -> None:
     """Every word heard so far, with the last guess at it. Cards shrink so that all stay in view."""
     left, top, width, height = box
-    columns = next(n for n in range(3, 40) if n * int(height // (width / n * 0.5)) >= len(sitting.guesses))
+    columns = next(n for n in range(3, 40) if n * int(height // (width / n * 0.5)) >= len(human.guesses))
     wide = width / columns
     high, size = wide * 0.5, round(wide / 6.5)
-    for i, (word, guess) in enumerate(sitting.guesses.items()):
+    for i, (word, guess) in enumerate(human.guesses.items()):
         x, y = left + i % columns * wide, top + i // columns * high
         canvas.panel((x, y, wide - 6, high - 6))
-        if word == sitting.view.word:
+        if word == human.view.word:
             canvas.panel((x, y, wide - 6, high - 6), INK, 2)
-        canvas.text(sitting.name_of(word), x + wide * 0.07, y + high * 0.3, size + 2)
+        canvas.text(human.name_of(word), x + wide * 0.07, y + high * 0.3, size + 2)
         verdict = {None: "new", True: "helped", False: "did not help"}[guess.helped]
         canvas.text(verdict, x + wide * 0.07, y + high * 0.65, size - 5, RED if guess.helped is False else GREY)
         if guess.entry:

@@ -39,7 +39,7 @@ class Teacher(ScriptedArchitect):
             self.library = library.put(*proposal)
 
 
-class Partner(NamedTuple):
+class Opposite(NamedTuple):
     """`agent` is None for a second person. `library` and `words` are the language that it already knows."""
 
     agent: Agent | None
@@ -50,7 +50,7 @@ class Partner(NamedTuple):
     options: dict[str, Any]
 
 
-def find_partner(partner: str, seat: Role, task: str | None, learn: bool, seed: int) -> Partner:
+def find_partner(partner: str, seat: Role, task: str | None, learn: bool, seed: int) -> Opposite:
     run = None if partner in (SCRIPTED, HUMAN) else Run(partner)
     chosen = run.origin.load_task(task) if run else load_task(task or "towers")
     library, agent, speaker = run.library if run else Library(capacity=chosen.capacity), None, None
@@ -71,4 +71,4 @@ def find_partner(partner: str, seat: Role, task: str | None, learn: bool, seed: 
     words = list(speaker.words if isinstance(speaker, HasWords) else range(len(library)))
     if isinstance(speaker, ScriptedArchitect):
         words = [speaker.word_for(slot, library.capacity) for slot in words]
-    return Partner(agent, name, chosen, library, words, {"pointer": run.setup.pointer} if run else {})
+    return Opposite(agent, name, chosen, library, words, {"pointer": run.setup.pointer} if run else {})

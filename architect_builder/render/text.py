@@ -27,3 +27,8 @@ def shape_text(blocks: Sequence[Block]) -> str:
     xs, ys = zip(*marks, strict=True)
     rows = range(max(ys), min(ys) - 1, -1)
     return "\n".join("".join(marks.get((x, y), ".") for x in range(min(xs), max(xs) + 1)) for y in rows)
+
+
+def shape_line(blocks: Sequence[Block]) -> str:
+    """The same for a cell of a table, with '/' between the rows."""
+    return shape_text(blocks).replace("\n", "/")

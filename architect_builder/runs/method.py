@@ -54,6 +54,8 @@ def _make_plain(settings: Any) -> None:
 class Setup:
     """The game that a run trains on, whatever its method."""
 
+    HELP_TITLE = "game"
+
     game: str = PAPER
     """paper, series or tokens. By default the first that the method plays."""
     task: str = USUAL_TASK

@@ -17,7 +17,7 @@ import numpy as np
 
 from architect_builder.agents import Agent, library_of
 from architect_builder.errors import InputError
-from architect_builder.files import DRAFT, as_json, write_bytes, write_json
+from architect_builder.files import DRAFT, LOCK, as_json, locked, write_bytes, write_json
 from architect_builder.game import ARCHITECT, BUILDER, GAMES, Library, Task
 from architect_builder.meter import METER
 from architect_builder.runs.checkpoint import Checkpoint
@@ -25,7 +25,6 @@ from architect_builder.runs.method import Method, Setup
 from architect_builder.runs.provenance import code_of_method, versions
 from architect_builder.runs.run import CONFIG, CONFIG_FORMAT, FORMAT, METRICS, TASK, WEIGHTS, Run
 
-LOCK = ".lock"
 CURVES = ("cost", "instructions", "scene_accuracy", "instruction_accuracy", "score", "library_size", "entries_used")
 Row = dict[str, Any]
 
@@ -179,20 +178,13 @@ def claim(
 
     With no `task`, a new run loads the one that `setup` names, and a resumed run keeps its own.
     """
-    from filelock import FileLock, Timeout
-
     check_unused(path, resume)
     config = as_json("a method's options", {"method": name, "setup": asdict(setup), "options": asdict(method)})
     config |= {"quick": True} if quick else {}
     if not (path / CONFIG).exists():
         task = task or setup.load_task()  # before anything is created
         method.check_setup(setup, task)
-    path.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(path / LOCK).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another process is writing {path}") from None
-    with lock:
+    with locked(path):
         check_unused(path, resume)
         for draft in path.glob(f".*{DRAFT}"):  # left by a process that was killed
             draft.unlink()

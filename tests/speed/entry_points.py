@@ -19,7 +19,7 @@ import architect_builder as ab  # noqa: E402
 from architect_builder.evaluation import evaluate_run  # noqa: E402
 from architect_builder.experiments import markdown_table  # noqa: E402
 from architect_builder.play.game import GameWindow  # noqa: E402
-from architect_builder.play.sitting import Sitting  # noqa: E402
+from architect_builder.play.human import HumanPlay  # noqa: E402
 
 ID = "architect_builder:ArchitectBuilder-v0"
 scratch = tempfile.TemporaryDirectory()
@@ -80,8 +80,8 @@ def entry_points(task):
     yield "save a checkpoint", ms(lambda saved=ab.Run(out).checkpoint: saved.write(Path("copy.safetensors")), 3)  # noqa: B008
     yield "evaluate_run", ms(lambda: evaluate_run(out))
     yield "read_transcript", ms(lambda: ab.read_transcript(f"{out}/test.jsonl"), 3)
-    sitting = Sitting("architect", out)
-    yield "a frame of the window", ms(GameWindow(sitting).frame, 101)
+    human = HumanPlay("architect", out)
+    yield "a frame of the window", ms(GameWindow(human).frame, 101)
 
 
 def scaling(count):

@@ -111,10 +111,7 @@ class Leaderboard:
             yield from (row.label, row.given, str(len({run.get("seed") for run in row.runs})))
             for name, (_, spec) in columns.items():
                 one = row.estimates.get(name)
-                alone = one is not None and (
-                    name == "interactions" or f"{one.low or 0:{spec}}" == f"{one.high or 0:{spec}}"
-                )
-                yield "n/a" if one is None else f"{one.value if alone else one:{spec}}"
+                yield "n/a" if one is None else f"{one.value if name == 'interactions' else one:{spec}}"
 
         header = ["Rank", "Method", "Given", "Seeds", *(title for title, _ in columns.values())]
         return header, [list(cells(row)) for row in self.rows]

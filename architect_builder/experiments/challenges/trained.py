@@ -13,6 +13,7 @@ from typing import Any
 from architect_builder.agents import Peeks
 from architect_builder.errors import InputError
 from architect_builder.evaluation import audit
+from architect_builder.evaluation.evaluator import scoring_options
 from architect_builder.experiments.challenges.definitions import Challenge, Entrant
 from architect_builder.experiments.challenges.leaderboard import Row
 from architect_builder.experiments.runner import Job
@@ -36,8 +37,7 @@ def _audit(challenge: Challenge, source: Path, method: type[Method], directory: 
     run, before = Run(source, method), METER.rounds
     architect, builder = run.agent(ARCHITECT), run.agent(BUILDER)
     interactions = run.checkpoint.totals["interactions"] + METER.rounds - before  # it may go on learning as it loads
-    few = {"test_series": run.setup.test_series} if run.setup.test_series else {}
-    found = audit(architect, builder, **run.env_options(noise=0.0, **few))
+    found = audit(architect, builder, **scoring_options(run))
     played = found.test.track["options"]
     usual = asdict(TokenRules(permuted=True) if challenge.game == TOKENS else Rules())
     usual |= {"series_length": LENGTH, "novelty": NOVELTY} if challenge.game == SERIES else {}

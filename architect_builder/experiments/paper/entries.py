@@ -20,7 +20,7 @@ from architect_builder.experiments.sweep import Sweep
 from architect_builder.files import write_csv
 from architect_builder.game import Block, Entry, Library, load_task
 from architect_builder.pace.history import History
-from architect_builder.render import draw_entry, shape_text
+from architect_builder.render import draw_entry, shape_line
 from architect_builder.runs import Run
 from architect_builder.runs.run import FIRST_TRANSCRIPT, TRANSCRIPT
 
@@ -163,8 +163,7 @@ def shapes(sweep: Sweep, seeds: int, report: Report) -> list[Claim]:
     task = load_task()
     draw_shapes(report / "figure10.png", task)
     rows = [
-        {"shape": shape.name, "blocks": len(shape.blocks), "rows": shape_text(shape.blocks).replace("\n", "/")}
-        for shape in task.shapes
+        {"shape": shape.name, "blocks": len(shape.blocks), "rows": shape_line(shape.blocks)} for shape in task.shapes
     ]
     write_csv(report / "figure10.csv", rows)
     return []

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 
 from architect_builder.game import Moves
-from architect_builder_baselines.synthesis.network import Network, Options
+from architect_builder_baselines.synthesis.network import Choices, Network
 from architect_builder_baselines.synthesis.search import DISCOUNT, Node, Problem, worth
 from architect_builder_baselines.synthesis.tree import Tree
 
 ROOT_NOISE = 0.25
-Trajectory = tuple[list[tuple[Options, int]], Node]
+Trajectory = tuple[list[tuple[Choices, int]], Node]
 """Each step's options and the column chosen, and where it ended."""
 
 
@@ -38,7 +38,7 @@ def roll_out(network: Network, moves: Moves, goals: Sequence[int], rng: np.rando
 
     It ends when the goal is built, the rounds run out, or it can no longer succeed.
     """
-    steps: list[list[tuple[Options, int]]] = [[] for _ in goals]
+    steps: list[list[tuple[Choices, int]]] = [[] for _ in goals]
     nodes, live = [Node(goal) for goal in goals], list(range(len(goals)))
     while live:
         batch = [network.options(moves, nodes[i]) for i in live]
@@ -76,7 +76,7 @@ def _value_loss(values: Tensor, targets: Tensor) -> Tensor:
     return -(targets * (values + 1e-30).log() + (1 - targets) * (1 + 1e-6 - values).log()).mean()
 
 
-Example = tuple[Options, list[float], float]
+Example = tuple[Choices, list[float], float]
 """A node's options, the search's share of visits to each action, and the discounted result of the game."""
 
 
@@ -86,7 +86,7 @@ def self_play(
     """Build each goal by tree search. The games go in step, so that their leaves are evaluated together."""
     trees = [Tree(Problem(moves, network.guide, Node(goal))) for goal in goals]
     nodes, live = [Node(goal) for goal in goals], list(range(len(goals)))
-    seen: list[tuple[int, Options, list[float]]] = []
+    seen: list[tuple[int, Choices, list[float]]] = []
 
     def simulate() -> None:
         waiting = [(trees[i], *found) for i in live if (found := trees[i].descend(nodes[i]))]

@@ -15,7 +15,7 @@ from architect_builder.game import Board, Moves, cells_of, unpack
 from architect_builder_baselines.spatial import Scorer, Stamps
 from architect_builder_baselines.synthesis.search import Advice, Node, fitting
 
-View = Literal["text", "both", "grid"]
+ProgramView = Literal["text", "both", "grid"]
 TEXT_UNITS, TEXT_PLANES = 64, 2
 GAIN = 10.0  # lets the one logit of all other actions move as fast as the network's outputs
 NEVER = -1e9
@@ -23,7 +23,7 @@ NEVER = -1e9
 _stamps = lru_cache(maxsize=8)(Stamps)
 
 
-class Options(NamedTuple):
+class Choices(NamedTuple):
     """A node's legal actions as the network sees them: those on `wanted` cells, and the set of the `others`."""
 
     node: Node
@@ -39,7 +39,7 @@ class Network(nn.Module):
     board will do. "text": only its instructions, read by a GRU, beside the goal. "both": the two together.
     """
 
-    def __init__(self, board: Board, capacity: int, view: View, channels: int) -> None:
+    def __init__(self, board: Board, capacity: int, view: ProgramView, channels: int) -> None:
         super().__init__()
         self.view = view
         self.scorer = Scorer(2 + TEXT_PLANES * (view != "grid"), channels)
@@ -52,15 +52,15 @@ class Network(nn.Module):
                 nn.Linear(TEXT_UNITS, TEXT_PLANES * board.cells),
             )
 
-    def options(self, moves: Moves, node: Node) -> Options:
+    def options(self, moves: Moves, node: Node) -> Choices:
         if self.view == "text":  # which moves are still legal would give the execution away
             actions = moves.within(node.goal)
-            return Options(node, node.goal, list(cells_of(actions)), moves.inside ^ actions)
+            return Choices(node, node.goal, list(cells_of(actions)), moves.inside ^ actions)
         wanted, legal = node.goal & ~node.built, moves.legal(node.built)
         actions = moves.within(wanted) & legal
-        return Options(node, wanted, list(cells_of(actions)), legal ^ actions)
+        return Choices(node, wanted, list(cells_of(actions)), legal ^ actions)
 
-    def forward(self, moves: Moves, batch: Sequence[Options]) -> tuple[Tensor, Tensor]:
+    def forward(self, moves: Moves, batch: Sequence[Choices]) -> tuple[Tensor, Tensor]:
         """Log-probabilities (batch, 1 + most actions) and values (batch,).
 
         Column 0 is for all the other actions together, and column 1 + i for action i.

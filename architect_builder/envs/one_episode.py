@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from architect_builder.envs import chance
-from architect_builder.envs.base import NOT_STARTED, Base
+from architect_builder.envs.base import NOT_STARTED, GameEnv
 from architect_builder.errors import InputError, check_int
 from architect_builder.game import Game, GameState, Role, View
 from architect_builder.game.board import unpack
@@ -26,14 +26,14 @@ class Watcher(Protocol):
     def flush(self) -> None: ...
 
 
-class Host(Base):
+class OneEpisode(GameEnv):
     """Holds the state of the episode in progress. Another game's state has the methods of a `GameState`."""
 
     def __init__(self) -> None:
         self.next_watcher: Watcher | None = None  # watches from the next reset on
         self._watcher: Watcher | None = None
         self._state: Any = None
-        self._ticket: int | None = None
+        self._key: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         # A copy must not write into the original's transcript.
@@ -65,25 +65,25 @@ class Host(Base):
         if self._watcher:
             self._watcher.flush()
 
-    def _next_ticket(self, seed: int | None) -> int:
-        ticket = self._ticket
-        if seed is not None or ticket is None:
-            ticket = chance.first_ticket(secrets.randbits(64) if seed is None else check_int("seed", seed, 0))
-        return int(chance.next_ticket(ticket))
+    def _next_key(self, seed: int | None) -> int:
+        key = self._key
+        if seed is not None or key is None:
+            key = chance.first_key(secrets.randbits(64) if seed is None else check_int("seed", seed, 0))
+        return int(chance.next_key(key))
 
     def briefing(self, role: Role) -> Any:
         """What `seat_agent` is given of this episode, for an agent in that seat."""
         return self.view(role).scene
 
-    def _drawn_start(self, ticket: int, game: Game) -> Any:
-        return self._state_form.start(game, self.scenes[chance.draw_scene(ticket, len(self.scenes))])
+    def _drawn_start(self, key: int, game: Game) -> Any:
+        return self._state_form.start(game, self.scenes[chance.draw_scene(key, len(self.scenes))])
 
-    def _begin(self, ticket: int, game: Game, options: Mapping[str, Any] | None) -> GameState:
-        state = self._asked_state(options, game) or self._drawn_start(ticket, game)
+    def _begin(self, key: int, game: Game, options: Mapping[str, Any] | None) -> GameState:
+        state = self._asked_state(options, game) or self._drawn_start(key, game)
         if self._watcher is not None and self._watcher is not self.next_watcher:
             replaced, self._watcher = self._watcher, None  # so that one which cannot write fails only this reset
             replaced.flush()
-        self._ticket, self._state, self._watcher = ticket, state, self.next_watcher
+        self._key, self._state, self._watcher = key, state, self.next_watcher
         if self._watcher:
             self._watcher.began(state)
         return state
@@ -91,7 +91,7 @@ class Host(Base):
     def _channel_delivers(self, state: GameState, action: Any) -> Any:
         """What arrives in place of this round's word, if anything may."""
         noise = self.rules.noise
-        return chance.draw_misheard(self._ticket, state.round, noise, state.game.words) if noise else None
+        return chance.draw_misheard(self._key, state.round, noise, state.game.words) if noise else None
 
     def _speak(self, state: GameState, action: Any) -> GameState:
         self._state = state = state.speak(action, self._channel_delivers(state, action))

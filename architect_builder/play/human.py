@@ -1,4 +1,4 @@
-"""A person's sitting at the game: who moves next, and what they have made and heard. It draws nothing."""
+"""A person at the game: who moves next, and what they have made and heard. It draws nothing."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Person:
         return self.action
 
 
-def misfit(board: Board) -> InputError:
+def does_not_fit(board: Board) -> InputError:
     support = ": each block needs the floor or a block under it" * board.support
     return InputError(f"That does not fit there{support}.")
 
@@ -43,7 +43,7 @@ class Guess(NamedTuple):
     helped: bool | None
 
 
-class Sitting:
+class HumanPlay:
     """Drives the AEC environment for a person in `role`, and for a second person if `partner` is "human".
 
     Attributes:
@@ -149,7 +149,7 @@ class Sitting:
         """As architect, say the word for `slot` and point at `cell`. As builder, put that entry there."""
         view, person = self.view, self.people[self.seat]
         if not self.fits(slot, cell):
-            raise misfit(view.moves.board)
+            raise does_not_fit(view.moves.board)
         person.intent, person.action = (
             slot,
             view.moves.codec.encode(self._words[slot] if view.role == ARCHITECT else slot, cell),

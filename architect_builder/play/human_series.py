@@ -1,4 +1,4 @@
-"""A person's sitting at one test series, as its architect. It draws nothing."""
+"""A person at one test series, as its architect. It draws nothing."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from architect_builder.evaluation import Match, SeriesEpisode, record
 from architect_builder.game import ARCHITECT, BUILDER, Naming, SeriesView
 from architect_builder.game.naming import NAMINGS
 from architect_builder.game.stream import STREAM
-from architect_builder.play.sitting import Person, misfit
+from architect_builder.play.human import Person, does_not_fit
 
 
-class SeriesSitting:
+class HumanSeries:
     """Drives the series game for a person, opposite the scripted builder.
 
     Attributes:
@@ -60,7 +60,7 @@ class SeriesSitting:
     def place(self, slot: int, cell: int) -> None:
         moves = self.view.moves
         if not moves.fits(self.view.built, slot, cell):
-            raise misfit(moves.board)
+            raise does_not_fit(moves.board)
         self._move(moves.codec.encode(slot, cell))
 
     def check_naming(self) -> None:
