@@ -6,30 +6,18 @@ theme:
 exclude_docs: "*.py"
 nav:
   - index.md
-  - The game:
-      - environment.md
-      - series.md
-      - tokens.md
-      - dialogue.md
-      - tasks.md
-      - play.md
-      - online.md
-  - Agents:
-      - pace.md
-      - sb3.md
-      - synthesis.md
-      - methods.md
-      - runs.md
-  - Results:
-      - challenges.md
-      - benchmark.md
-      - structures.md
-      - paper.md
-      - analysis.md
-      - performance.md
+  - tutorial.md
   - Reference:
+      - Games: [environment.md, series.md, tokens.md, dialogue.md]
+      - Scenes: [tasks.md, structures.md]
+      - People: [play.md, online.md]
+      - Agents: [methods.md, pace.md, sb3.md, synthesis.md]
+      - Experiments: [challenges.md, benchmark.md, runs.md, analysis.md]
       - api.md
       - architecture.md
+  - Results: [results.md, comparisons.md, paper.md, performance.md]
+validation:
+  anchors: warn
 markdown_extensions:
   - tables
   - pymdownx.superfences

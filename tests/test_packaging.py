@@ -42,6 +42,15 @@ def test_the_code_in_the_docs_runs(page, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.splitlines() == re.findall(r"# -> (.*)", code)
 
 
+def test_the_tutorial_ends_with_your_own_agent_on_the_table_that_it_shows(python, tmp_path):
+    page = (ROOT / "docs/tutorial.md").read_text()
+    (script,) = [block for block in re.findall(r"```python\n(.*?)```", page, re.S) if "__main__" in block]
+    (tmp_path / "mine.py").write_text(script)
+    printed = [line for line in python("mine.py", cwd=tmp_path).splitlines() if re.match(r"\| \d", line)]
+    shown = re.findall(r"^\| \d.*", page, re.M)
+    assert [line[: len(start)] for line, start in zip(printed, shown, strict=True)] == shown != []
+
+
 def test_the_commands_in_the_docs_have_real_options(cli, capsys):
     text = "\n".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
     commands = re.findall(r"^architect-builder ([^#\n]*)", text, re.M)
