@@ -230,7 +230,7 @@ def test_scrambling_costs_a_listener_everything_and_a_deaf_builder_nothing():
         def act(self, observation, mask):
             return 81 + self.layout.decode(observation)[3]
 
-    assert ev.scrambling_cost(ScriptedArchitect(FULL), ScriptedBuilder(FULL), vocabulary="free") > 0.99
+    assert ev.scrambling_cost(ScriptedArchitect(FULL), ScriptedBuilder(FULL), vocabulary="free") == 1
     assert ev.scrambling_cost(ScriptedArchitect(), Deaf(), split=["l+l", "i+l"]) == 0
 
 

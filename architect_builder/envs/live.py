@@ -28,9 +28,9 @@ def library_short_of(library: Library, observations: Sequence[Any]) -> Library |
     An observation does not show its library. So it is traced, if it is the first of an episode, to the environments
     that now show it; unless all of those fall short, nothing is certain and the answer is None.
     """
-    live = list(LIVE)
-    suspects = [env for env in live if not env.library.extends(library)]
-    others = [env for env in live if env not in suspects]  # which have it from their next reset on, at the latest
+    suspects, others = list[Env](), list[Env]()  # the others have it from their next reset on, at the latest
+    for env in list(LIVE):
+        (others if env.library.extends(library) else suspects).append(env)
     for observation in observations if suspects else ():
         behind = _behind(observation, suspects)
         if behind and not any(found.extends(library) for found in behind) and not _behind(observation, others):

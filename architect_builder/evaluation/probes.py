@@ -28,9 +28,9 @@ def scrambled_accuracy(architect: Agent, builder: Agent, **options: Any) -> floa
 
 
 def scrambling_cost(architect: Agent, builder: Agent, **options: Any) -> float:
-    """How far that is below the share built over a clean channel."""
-    clean = evaluate(architect, builder, **{**options, **ONE_PASS, "noise": 0.0}).scene_accuracy
-    return clean - scrambled_accuracy(architect, builder, **options)
+    """How far scene accuracy falls when every word or token is a random one. Takes the options of `evaluate`."""
+    clean, scrambled = (evaluate(architect, builder, **{**options, "noise": noise, **ONE_PASS}) for noise in (0.0, 1.0))
+    return clean.scene_accuracy - scrambled.scene_accuracy
 
 
 def game_of(run: Run) -> tuple[object, ...]:

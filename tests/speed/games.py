@@ -10,6 +10,7 @@ common.pin()
 
 import architect_builder as ab  # noqa: E402
 from architect_builder.evaluation import audit  # noqa: E402
+from architect_builder.evaluation.evaluator import scoring_options  # noqa: E402
 from architect_builder.experiments import markdown_table  # noqa: E402
 
 scratch = tempfile.TemporaryDirectory()
@@ -38,8 +39,7 @@ def trained(options, out):
     yield f"train {options.split()[0]}", command(f"train {options} --out {out}")
     yield from reading(out)
     run = ab.Run(out)
-    few = {"test_series": run.setup.test_series} if run.setup.test_series else {}
-    yield "audit", seconds(audit, run.agent("architect"), run.agent("builder"), **few)
+    yield "audit", seconds(audit, run.agent("architect"), run.agent("builder"), **scoring_options(run))
 
 
 def talked(options, out):
