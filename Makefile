@@ -1,10 +1,11 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet
 INSTALL := $(PIP) --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
-SUITS := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))'
+SUITS := -c 'import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")'
 
 .PHONY: run test test-oldest oldest-tests bench docs pictures
 
@@ -50,10 +51,10 @@ pictures: $(VENV)/.dev
 	$(BIN)/python docs/make_pictures.py
 
 # An environment that an unsuitable Python made, or that was never finished, is made again.
-$(VENV)/.made:
+$(VENV)/.made: .python-version
 	@{ $(BIN)/python $(SUITS) && $(BIN)/python -m pip --version; } >/dev/null 2>&1 || { \
 	$(PYTHON) $(SUITS) || { \
-	echo "This needs Python 3.11 to 3.14, not $$($(PYTHON) --version 2>&1). Name one, as in: make PYTHON=python3.12" >&2; \
+	echo "This needs Python $(VERSION), and $(PYTHON) is not that. Name one, as in: make PYTHON=/path/to/python" >&2; \
 	exit 1; }; \
 	$(PYTHON) -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV); }
 	@touch $@

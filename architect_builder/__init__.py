@@ -1,7 +1,5 @@
 """The architect-builder game. Importing this package registers its games with Gymnasium and PettingZoo."""
 
-from __future__ import annotations
-
 import pkgutil
 from typing import TYPE_CHECKING, Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The error that bad input raises, and the checks that every layer shares."""
 
-from __future__ import annotations
-
 import difflib
 import importlib.util
 import numbers

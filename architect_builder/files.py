@@ -1,18 +1,15 @@
 """Reading and writing the files that users keep."""
 
-from __future__ import annotations
-
 import json
 import os
 import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from architect_builder.errors import InputError, plain, reading
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 DRAFT, LOCK = ".part", ".lock"
 
@@ -25,7 +22,7 @@ def read_text(path: PathLike, most_bytes: int) -> str:
     return data.decode("utf-8-sig")
 
 
-def read_json(path: PathLike, parse: Callable[[Any], T], most_bytes: int = 64_000_000, **decoding: Any) -> T:
+def read_json[T](path: PathLike, parse: Callable[[Any], T], most_bytes: int = 64_000_000, **decoding: Any) -> T:
     """Parse a JSON file; any fault in it becomes an `InputError` that names the file."""
     with reading(path):
         return parse(json.loads(read_text(path, most_bytes), **decoding))

@@ -1,7 +1,5 @@
 """Names that a package loads on first use, so that making an environment stays quick."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The count of interactions. Every environment adds to it, so that no method has to be taken at its word."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

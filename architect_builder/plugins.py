@@ -1,21 +1,16 @@
 """Finding methods and library learners through their entry points."""
 
-from __future__ import annotations
-
 import sys
 from importlib.metadata import entry_points
-from typing import TypeVar
 
 from architect_builder.errors import InputError, unknown
-
-T = TypeVar("T")
 
 
 def plugin_names(group: str) -> list[str]:
     return sorted(entry_points(group=group).names)
 
 
-def find_plugin(group: str, kind: str, name: str, base: type[T], remedy: str = "import its module first") -> type[T]:
+def find_plugin[T](group: str, kind: str, name: str, base: type[T], remedy: str = "import its module first") -> type[T]:
     """The subclass of `base` with this name. No stored name can make it import a module that is not a plug-in."""
     module, colon, attribute = name.partition(":")
     if colon:

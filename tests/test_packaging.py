@@ -112,7 +112,7 @@ def test_an_unsuitable_python_leaves_nothing_in_the_way(tmp_path):
     lie = "import sys; sys.version_info = (3, 9); exec(sys.argv[2])"
     old.write_text(f'#!/bin/sh\nexec {sys.executable} -c "{lie}" "$@"\n')
     old.chmod(0o755)
-    assert ("needs Python 3.11 to 3.14" in make(old).stderr, venv.exists()) == (True, False)
+    assert ("needs Python 3.14" in make(old).stderr, venv.exists()) == (True, False)
     (venv / "bin").mkdir(parents=True)  # as such a Python used to leave it
     (venv / "pyvenv.cfg").touch()
     shutil.copy(old, venv / "bin/python")

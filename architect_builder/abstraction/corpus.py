@@ -1,7 +1,5 @@
 """Description length when sequences of blocks are parsed afresh, and how an entry would change it."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections import Counter

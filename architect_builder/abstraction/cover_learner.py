@@ -2,8 +2,6 @@
 programs with those.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 import random

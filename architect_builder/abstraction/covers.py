@@ -5,8 +5,6 @@ the order of laying is worked out afterwards. Grids are ranked by the corners of
 an entry that suits a goal takes corners away, and one that leaves slivers makes more.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -147,7 +145,8 @@ class _Beam:
         lengths, blamed = np.array([len(cover) for cover in self.best]), dict[int, tuple[Piece, int]]()
         # For each grid in the beam: its goal, what is missing, and whether it has kept to the goal's tiling.
         goal = goal[lengths[goal] > 0]
-        missing, outline, left = (array[..., self.numbers[goal]] for array in (goals.grids, goals.corners, goals.sizes))
+        numbers = self.numbers[goal]
+        missing, outline, left = goals.grids[:, numbers], goals.corners[:, numbers], goals.sizes[numbers]
         safe, trail = np.ones(len(goal), bool), list[tuple[Array, Array]]()
         while len(goal):
             anchor = lowest_of_each(missing.T)

@@ -1,7 +1,5 @@
 """Parts of goals that might be worth a name."""
 
-from __future__ import annotations
-
 import itertools
 import random
 from collections import Counter

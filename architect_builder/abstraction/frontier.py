@@ -1,7 +1,5 @@
 """The exact frontier: the best library of each size, by integer programming."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import time

@@ -1,7 +1,5 @@
 """The order in which an environment's library grows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import lru_cache
 

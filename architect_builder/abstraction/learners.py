@@ -1,7 +1,5 @@
 """Library learners: what decides which entry comes next, for PACE, the environments, the window and SB3 alike."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -3,8 +3,6 @@
 The model is that of `stream`: about four parts of 2 or 3 blocks, and 2 or 3 of them to a shape.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache

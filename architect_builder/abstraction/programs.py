@@ -1,7 +1,5 @@
 """Programs, and PACE's library learner over them: candidates, the best one, and rewriting."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple

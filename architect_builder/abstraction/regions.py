@@ -3,8 +3,6 @@
 An entry is known here only by its cells, against the left edge and the floor, as a series' observation shows it.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Shortest programs: smallest exact covers that can be laid legally."""
 
-from __future__ import annotations
-
 import heapq
 import itertools
 import math

@@ -1,7 +1,5 @@
 """Stitch (Bowers and others, 2023) as a library learner, and programs in its format."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Iterator, Sequence

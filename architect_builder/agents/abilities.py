@@ -1,7 +1,5 @@
 """What an agent may have besides `reset` and `act`. It need not inherit from these: having the member is enough."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 

@@ -1,7 +1,5 @@
 """An agent of the dialogue game, made from any function from chat messages to text."""
 
-from __future__ import annotations
-
 import base64
 import random
 import re

@@ -1,7 +1,5 @@
 """The small English of the scripted partners in the dialogue game. Neither understands any other."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence

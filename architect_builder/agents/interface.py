@@ -1,7 +1,5 @@
 """What an agent must and may provide."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any, Protocol, runtime_checkable
 

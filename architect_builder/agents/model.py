@@ -1,7 +1,5 @@
 """A language model on any server with OpenAI's chat API, as the function that a `ChatAgent` takes."""
 
-from __future__ import annotations
-
 import copy
 import os
 import time
@@ -28,7 +26,7 @@ def checked_url(url: Any) -> str:
     try:
         parts = urlsplit(url.strip())
         sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.strip().isprintable()
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         sound = False
     if not sound:
         raise InputError("a base URL begins with http:// or https://, as in http://127.0.0.1:8080/v1")
@@ -132,7 +130,7 @@ class ChatModel:
             detail = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
             said = " ".join(str(detail).replace(self._key or "\0", "[key]").split())
             problem = f"answered {error.status_code}: {said:.300}"
-        except (openai.APIError, ValueError):
+        except openai.APIError, ValueError:
             problem = "sent something other than a chat completion"
         raise ModelError(f"{self.base_url} {problem}")  # outside the handlers, so that no request comes with it
 
@@ -142,7 +140,7 @@ class ChatModel:
             used = {name: int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")}
             text, stopped = (choice.get("message") or {}).get("content") or "", choice.get("finish_reason")
             text = text if isinstance(text, str) else "".join(part.get("text", "") for part in text)
-        except (AttributeError, TypeError, ValueError, KeyError):
+        except AttributeError, TypeError, ValueError, KeyError:
             raise ModelError(f"{self.base_url} sent something other than a chat completion") from None
         self.usage.update(used)
         allowed = self.request.get("max_tokens") or self.request.get("max_completion_tokens")

@@ -1,7 +1,5 @@
 """The best online architect of the series game: it names what it expects to pay in the scenes to come."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -78,7 +76,7 @@ class Planner(SeriesArchitect):
             gain, slot = worth(entry, entries), self.free_slot(seen)
             if slot is None:
                 rests = ((*entries[:at], *entries[at + 1 :], entry) for at in range(len(entries)))
-                loss, slot = min(zip(map(worth, entries, rests), range(2, 2 + len(entries)), strict=True))
+                loss, slot = min(zip(map(worth, entries, rests, strict=True), range(2, 2 + len(entries)), strict=True))
                 gain -= loss
             self._swaps[entry, entries] = gain, slot
         return self._swaps[entry, entries]

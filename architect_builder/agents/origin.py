@@ -1,12 +1,10 @@
 """The game that an agent was trained on, and how it sets the options of a game that the agent joins."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from architect_builder.agents.abilities import HasOptions, library_of
 from architect_builder.agents.interface import Agent
@@ -16,7 +14,6 @@ from architect_builder.game.catalog import GENERATED
 from architect_builder.game.stream import STREAM, Stream
 from architect_builder.game.structures import STRUCTURES
 
-T = TypeVar("T")
 SIZES = ("width", "height", "shapes_per_scene", "task_seed")
 
 
@@ -41,7 +38,7 @@ class Origin:
     def __deepcopy__(self, memo: object) -> Origin:
         return self
 
-    def mark(self, agent: T) -> T:
+    def mark[T](self, agent: T) -> T:
         with contextlib.suppress(AttributeError):  # an agent with slots has nowhere to keep it
             object.__setattr__(agent, "trained_on", self)
         return agent

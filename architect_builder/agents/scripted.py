@@ -1,7 +1,5 @@
 """The scripted partners."""
 
-from __future__ import annotations
-
 import random
 from functools import lru_cache, partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Architects of the series game that play from their observations and masks alone."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 

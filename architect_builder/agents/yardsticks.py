@@ -1,7 +1,5 @@
 """Architects of the series game that are shown what no player is. They are there to be measured against."""
 
-from __future__ import annotations
-
 import itertools
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The `architect-builder` command: arguments in, tables and progress bars out."""
 
-from __future__ import annotations
-
 import importlib
 import io
 import os

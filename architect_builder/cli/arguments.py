@@ -1,7 +1,5 @@
 """Reading a command's arguments, and the options that several commands share."""
 
-from __future__ import annotations
-
 import inspect
 import io
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Printing. Nothing that is printed is read as markup."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import json

@@ -1,7 +1,5 @@
 """The options and progress bar of the commands that run many jobs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

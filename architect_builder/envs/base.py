@@ -1,7 +1,5 @@
 """What every environment has: its options, spaces, libraries and rendering."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields

@@ -1,7 +1,5 @@
 """Many episodes in progress: the rules of `game.round` on arrays, as `GameState` has them on one grid."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

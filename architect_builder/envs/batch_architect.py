@@ -1,7 +1,5 @@
 """The scripted architect in many episodes at once: `architect_move`, with its sets of actions as arrays."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

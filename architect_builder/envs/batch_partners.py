@@ -1,7 +1,5 @@
 """The seat that the user does not take, in every episode of a batch."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

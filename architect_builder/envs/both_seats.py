@@ -1,7 +1,5 @@
 """Many copies of the game with both seats open, behind `architect_builder.vector_env`."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Sequence
 from typing import Any

@@ -4,8 +4,6 @@ So play and noise never disturb the sequence of goals, and copy i of a vector en
 environment with its seed does. Each function takes ints or uint64 arrays.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

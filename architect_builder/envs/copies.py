@@ -1,7 +1,5 @@
 """Many copies of the game in step: what the one-seat and the two-seat vector environments share."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

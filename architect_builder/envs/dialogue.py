@@ -1,7 +1,5 @@
 """`ArchitectBuilderDialogue-v0` in each API: the usual environments, with text for actions."""
 
-from __future__ import annotations
-
 import string
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """The array form of the world: what `Moves` does to one grid, done to N at once over the same tables."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Iterator
 from typing import Any

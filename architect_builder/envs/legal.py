@@ -1,7 +1,5 @@
 """One seat's legal actions in many episodes, kept up to date as blocks are laid."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Which library each seat will have at the next reset."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """The environments that exist in this process, so that a policy can learn whose observation it has been handed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Protocol
 from weakref import WeakSet

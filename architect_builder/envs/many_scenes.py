@@ -1,7 +1,5 @@
 """What the series and dialogue games share: an episode is a numbered series of scenes, and brings its own library."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from architect_builder.envs.base import GameEnv

@@ -1,7 +1,5 @@
 """The array form of the series game's world, in which each of N episodes has a library of its own."""
 
-from __future__ import annotations
-
 import itertools
 import operator
 from collections.abc import Sequence

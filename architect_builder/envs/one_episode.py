@@ -1,7 +1,5 @@
 """One episode at a time: what the AEC, parallel and single-seat environments share."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Mapping
 from typing import Any, Protocol

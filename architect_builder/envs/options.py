@@ -1,7 +1,5 @@
 """The options of every environment: their names, their JSON form, and that they hold for its whole life."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from enum import Enum

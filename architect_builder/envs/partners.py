@@ -1,7 +1,5 @@
 """The `partner` option of the Gymnasium environments."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary

@@ -1,7 +1,5 @@
 """`ArchitectBuilderSeries-v0` in each API: the usual environments, with a series for an episode."""
 
-from __future__ import annotations
-
 from typing import Any, cast
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Many series in progress: what `SeriesState` adds to a `GameState`, added to a `Batch`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One seat of the game, for Gymnasium."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from typing import Any

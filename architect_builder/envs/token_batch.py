@@ -1,7 +1,5 @@
 """Many episodes of the token game in progress, and the scripted partners in them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`ArchitectBuilderTokens-v0` in each API: the usual environments, with tokens for the architect's action."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The two-seat game for PettingZoo, in its AEC and parallel APIs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The native vector environment, behind `gym.make_vec`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks that a pair's score comes from its messages, and that its words are what they seem."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -3,8 +3,6 @@
 A language maps meanings, which are tuples of attributes, to messages of one length. Each meaning counts once.
 """
 
-from __future__ import annotations
-
 import itertools
 import random
 from collections.abc import Hashable, Iterable, Mapping, Sequence

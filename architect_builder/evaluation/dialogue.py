@@ -1,7 +1,5 @@
 """The record of a dialogue, and its measures."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

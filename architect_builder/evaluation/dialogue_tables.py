@@ -1,7 +1,5 @@
 """A dialogue as three tidy tables: of its trials, its messages and its blocks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """The record of one episode, which every metric is computed from."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

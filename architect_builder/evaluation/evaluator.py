@@ -1,7 +1,5 @@
 """The evaluator, which every published number comes from."""
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Episodes as pictures and GIFs. Each instruction's cells take the colour of its word or, in tokens, its entry."""
 
-from __future__ import annotations
-
 import io
 import sys
 from collections.abc import Iterable, Sequence

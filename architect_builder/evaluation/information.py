@@ -1,18 +1,12 @@
 """The statistics that the measures of words and of tokens share."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeVar
-
-Meaning = TypeVar("Meaning")
-Said = TypeVar("Said")
 
 
-def commonest(uses: Iterable[tuple[Meaning, Said]]) -> dict[Meaning, Said]:
+def commonest[Meaning, Said](uses: Iterable[tuple[Meaning, Said]]) -> dict[Meaning, Said]:
     """What was most often said for each meaning."""
     language: dict[Meaning, Said] = {}
     for (meaning, said), _ in Counter(uses).most_common():

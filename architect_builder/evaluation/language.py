@@ -1,7 +1,5 @@
 """Measures of a language, from the episodes of any method."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """A transcript's lines on disk. Several processes may add to one file, and any of them may fail in mid-line."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -36,7 +34,7 @@ def read_lines(path: PathLike, skip: Callable[[str], bool] | None = None) -> Ite
                 if text := line.strip().lstrip("\ufeff"):
                     try:
                         values = [json.loads(text)]
-                    except (ValueError, RecursionError):
+                    except ValueError, RecursionError:
                         with reading(f"line {number}"):
                             values = _salvage(text)
                     yield from ((number, value) for value in values)

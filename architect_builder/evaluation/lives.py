@@ -1,7 +1,5 @@
 """The life of each entry: proposed, tried, and adopted or dropped."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 

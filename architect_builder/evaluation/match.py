@@ -1,7 +1,5 @@
 """Two agents playing one episode through the AEC environment."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from architect_builder.agents import Agent, Explores, Learns, keep_seated, seat_agent

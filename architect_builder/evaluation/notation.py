@@ -1,7 +1,5 @@
 """How each game's moves are written in a transcript, and played again from it."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 from architect_builder.agents import Agent, intended_slot

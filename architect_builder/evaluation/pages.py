@@ -1,7 +1,5 @@
 """Conversations as web pages: plain files with no script, in which whatever a player wrote stays text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path

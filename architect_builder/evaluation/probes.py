@@ -1,7 +1,5 @@
 """Experiments on a finished pair: scrambling its words, swapping its partners, and teaching a newcomer."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The protocol of the human study (McCarthy, Hawkins, Wang, Holdaway and Fan, 2021), for people and agents alike."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from statistics import fmean
 from typing import Any

@@ -1,7 +1,5 @@
 """Writing a transcript as an environment is played."""
 
-from __future__ import annotations
-
 import secrets
 import time
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """One round of an episode, in each game: what happened, and how it reads in a table, a caption and a line of text."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from architect_builder.game import GameState, Message, Naming

@@ -1,7 +1,5 @@
 """The evaluator's part for the games in which an episode is a series."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean

@@ -1,7 +1,5 @@
 """Reading transcripts: episodes as append-only JSON Lines that replay with no agent."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path

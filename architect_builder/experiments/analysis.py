@@ -1,7 +1,5 @@
 """The language of a saved run or a transcript, measured and drawn."""
 
-from __future__ import annotations
-
 import itertools
 import time
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The benchmark: every method on one footing, ranked only within a track."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Dialogues by repetition, beside the people of the human study: a summary, a table, a plot and pages."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any

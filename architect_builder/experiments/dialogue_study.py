@@ -1,7 +1,5 @@
 """Dialogues from `serve` and `talk` in one table and one plot, beside the people of the human study."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A directory that one process at a time plays dialogues into, always with the same settings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The dialogue game as a task of Inspect AI: `inspect eval architect_builder/dialogue`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Literal
 

@@ -1,7 +1,5 @@
 """One pair's dialogue, stored only as its transcript. To go on, its agents hear their recorded answers again."""
 
-from __future__ import annotations
-
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

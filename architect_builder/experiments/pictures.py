@@ -1,7 +1,5 @@
 """Pictures of one run, one task or one frontier."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What every plot shares."""
 
-from __future__ import annotations
-
 import colorsys
 import io
 import math

@@ -1,7 +1,5 @@
 """The benchmark's named lists of methods. A variant is a method's name, with any options after a colon."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

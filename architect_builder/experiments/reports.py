@@ -1,7 +1,5 @@
 """Where a report's files go, so that no report replaces another."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import json

@@ -1,7 +1,5 @@
 """A library as it is used: how often each entry is, and which entries make up some scenes."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path

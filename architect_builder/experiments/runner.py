@@ -1,7 +1,5 @@
 """Running many jobs, on local processes or on Ray, so that one failure neither stops nor loses the rest."""
 
-from __future__ import annotations
-
 import logging
 import multiprocessing
 import os

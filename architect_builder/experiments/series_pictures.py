@@ -1,7 +1,5 @@
 """Pictures of played series."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Instructions against library size, for a benchmark that has methods at several capacities."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any

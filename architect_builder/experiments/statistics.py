@@ -1,7 +1,5 @@
 """Averages over seeds, with 95% bootstrap intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Agents and people in the human study's protocol, beside its results."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Players by repetition beside the people of the human study, whether they speak in words or in text."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple

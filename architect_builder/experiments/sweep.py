@@ -1,7 +1,5 @@
 """Methods x tasks x seeds, as jobs for the runner."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re

@@ -1,7 +1,5 @@
 """Tables as Markdown and LaTeX."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Pairs of scripted agents and language models, playing dialogues side by side into one directory."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from multiprocessing.pool import ThreadPool

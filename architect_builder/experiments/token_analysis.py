@@ -1,7 +1,5 @@
 """A language of tokens, measured and drawn."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path

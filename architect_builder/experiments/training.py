@@ -1,7 +1,5 @@
 """One run from start to finish: train, evaluate, summarise and draw."""
 
-from __future__ import annotations
-
 import importlib.util
 import shutil
 from collections.abc import Callable, Iterator

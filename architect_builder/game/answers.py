@@ -1,7 +1,5 @@
 """The text of the dialogue game: what a message becomes, and how a builder's answer is read."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Blocks, and the entries made of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The grid, and sets of its cells as bitboards: bit `y * width + x` of an int."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """From a task's name or file to a `Task`."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The integer form of a message or a placement, which is what the RL libraries call an action."""
 
-from __future__ import annotations
-
 from typing import Any
 
 

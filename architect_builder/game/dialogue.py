@@ -1,7 +1,5 @@
 """One dialogue in progress: scenes one after another, built from free text in single blocks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What one seat of a dialogue may know, as a value, as JSON and as an array. `narration` puts it into words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple

@@ -6,8 +6,6 @@ two pieces that it joins, each with its x and y. The series game draws pieces in
 plain, and their blocks are listed only on demand.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Sequence
 from functools import lru_cache

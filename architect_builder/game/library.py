@@ -1,7 +1,5 @@
 """The library: which entry sits in which slot."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Where a library's entries can go on a board, as sets of actions."""
 
-from __future__ import annotations
-
 from functools import cached_property, lru_cache
 from operator import index
 from typing import Any

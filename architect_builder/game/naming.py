@@ -3,8 +3,6 @@
 A set of lengths is a number whose bit k - 2 stands for the last k placements.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 LONGEST = 8  # placements in one naming

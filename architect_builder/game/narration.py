@@ -1,7 +1,5 @@
 """A view of a dialogue in words: the rules at first, and then whatever has happened since the seat's last move."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -66,7 +64,7 @@ def drawing(board: Board, blocks: tuple[Block, ...]) -> str:
     columns, top = range(board.width), max(y for _, y in marks)
     rows = [[str(y), *(marks.get((x, y), ".") for x in columns)] for y in range(top, -1, -1)]
     widths = [len(str(top)), *(len(str(x)) for x in columns)]
-    return "\n".join(" ".join(map(str.rjust, row, widths)) for row in [*rows, ["", *map(str, columns)]])
+    return "\n".join(" ".join(map(str.rjust, row, widths, strict=True)) for row in [*rows, ["", *map(str, columns)]])
 
 
 def _shown(title: str, board: Board, blocks: Sequence[Block], drawn: bool, listed: bool = True) -> str:

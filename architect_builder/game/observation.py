@@ -1,7 +1,5 @@
 """A view as a flat array, and back."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

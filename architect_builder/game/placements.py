@@ -1,15 +1,12 @@
 """Where one entry can go on a board: the one place that knows edges and support."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from architect_builder.game.blocks import Block
 from architect_builder.game.board import Board, cells_of, lowest_of
 
-T = TypeVar("T")
 Laid = tuple["Placements", int]
 """An entry, and the cell of its anchor."""
 
@@ -125,7 +122,7 @@ def placements(board: Board, blocks: tuple[Block, ...]) -> Placements:
     return found
 
 
-def laying_order(
+def laying_order[T](
     steps: Iterable[tuple[Placements, int, T]], built: int
 ) -> tuple[list[tuple[Placements, int, T]], list[tuple[Placements, int, T]]]:
     """Entries with their anchors and any label: those that can be laid on `built`, in order, and those that cannot."""

@@ -4,8 +4,6 @@ Words, cells, counts and conditions are numbers, or arrays with an item for each
 in, not branched on. Whatever is done to grids is asked of a `World`, which has a form for each case.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple, Protocol
 
 from architect_builder.game.rules import ARCHITECT, Role, Rules

@@ -1,7 +1,5 @@
 """The options that change how the game is played and paid."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Final, Literal
 

@@ -1,7 +1,5 @@
 """The task `scatter`: a few entries of one library, anywhere on the grid and apart from each other."""
 
-from __future__ import annotations
-
 import itertools
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Shapes, and the scenes made of them."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Whole scenes with their split, from a CSV file as Wong et al. (2022) wrote theirs."""
 
-from __future__ import annotations
-
 import ast
 import csv
 import io
@@ -75,7 +73,7 @@ def _blocks(text: str) -> tuple[Block, ...]:
     """A block that is listed twice is laid once."""
     try:
         listed = [tuple(float(block[side]) for side in _SIDES) for block in ast.literal_eval(" ".join(text.split()))]
-    except (ValueError, SyntaxError, TypeError, KeyError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, KeyError, MemoryError, RecursionError:
         example = "[{'x': 0, 'y': 0, 'width': 2, 'height': 1}]"
         raise InputError(f"'blocks' must be a list such as {example}, not {text[:60]!r}") from None
     for x, y, width, height in listed:

@@ -1,7 +1,5 @@
 """One series in progress: scenes one after another, and the namings that change the library."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from operator import index
 from typing import Any, NamedTuple

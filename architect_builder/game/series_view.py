@@ -1,7 +1,5 @@
 """What one seat may know of a series, and its array form."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The shape file format: a name in brackets, then that shape's rows, top first."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass, field

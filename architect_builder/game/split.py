@@ -1,7 +1,5 @@
 """Which of a task's scenes train, and which are held out."""
 
-from __future__ import annotations
-
 import bisect
 import itertools
 import math

@@ -1,7 +1,5 @@
 """One episode in progress: the rules of `round` on one grid."""
 
-from __future__ import annotations
-
 from operator import index
 from typing import Any, NamedTuple
 

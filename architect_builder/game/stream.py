@@ -1,7 +1,5 @@
 """The scenes of the series game: the endless task `stream`, and series drawn from any other task."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

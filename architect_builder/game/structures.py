@@ -3,8 +3,6 @@
 They are by Wong, McCarthy, Grand, Friedman, Tenenbaum, Andreas, Hawkins and Fan (2022), under the MIT licence.
 """
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The score so far, in the games whose episode is a series of scenes."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from architect_builder.game.rules import Game, Role, scene_cost

@@ -1,7 +1,5 @@
 """A task: a board, its shapes, and its scenes."""
 
-from __future__ import annotations
-
 import hashlib
 import itertools
 import json

@@ -1,7 +1,5 @@
 """Single blocks that cover some cells exactly. A block matches a dark cell with a light neighbour."""
 
-from __future__ import annotations
-
 from functools import cached_property, lru_cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The token game on one grid: the paper's round, with several tokens for a word and no pointer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from operator import index
@@ -45,7 +43,7 @@ class TokenState(GameState):
         """The architect sends these tokens. `misheard` has a token for each that noise replaces, and otherwise -1."""
         game, scene, allowed, built, played, *_ = self
         tokens = checked_tokens("the architect's action", game.rules, action)  # type: ignore[arg-type]
-        heard: Any = tokens if misheard is None else tuple(map(misread, tokens, misheard))
+        heard: Any = tokens if misheard is None else tuple(map(misread, tokens, misheard, strict=True))
         return TokenState(game, scene, allowed, built, played, BUILDER, Message(tokens, NOTHING), heard)
 
     @staticmethod

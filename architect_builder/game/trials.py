@@ -1,7 +1,5 @@
 """The scenes of a dialogue: the human study's trials on `towers`, and a series of any other task."""
 
-from __future__ import annotations
-
 import itertools
 import random
 from collections.abc import Sequence

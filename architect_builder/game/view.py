@@ -1,7 +1,5 @@
 """What one seat may know, as a value, as text and as JSON. `Layout.encode` gives its array form."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """PACE's architect: program tables, a bandit, a speaker and a library."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any

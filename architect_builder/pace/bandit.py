@@ -1,7 +1,5 @@
 """The bandit that chooses between a scene's programs."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 

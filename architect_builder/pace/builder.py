@@ -1,7 +1,5 @@
 """PACE's builder: a network that starts with no knowledge of any word, and its memory of exchanges."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

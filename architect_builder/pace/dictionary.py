@@ -1,7 +1,5 @@
 """The floor under pace-plus: its library and its words, with a lookup table for a builder. It needs no extra."""
 
-from __future__ import annotations
-
 import itertools
 import random
 from collections import Counter

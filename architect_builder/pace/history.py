@@ -1,7 +1,5 @@
 """What a PACE run recorded of its training, epoch by epoch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

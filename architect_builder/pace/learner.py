@@ -1,7 +1,5 @@
 """Which library learner PACE uses, what it is shown, and the tables that suit its entries."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """PACE and its variants as method plug-ins. They differ only in their settings."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal

@@ -1,7 +1,5 @@
 """The speaker and builder networks, and the loss of the signalling game that trains them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """PyTorch's Adam, over state that a checkpoint can hold."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.optim.adam import adam

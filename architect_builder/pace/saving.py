@@ -1,7 +1,5 @@
 """PACE in a run directory: training with checkpoints, and loading either seat."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

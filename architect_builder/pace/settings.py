@@ -1,7 +1,5 @@
 """Every setting of PACE. The defaults are the paper's, or ours where it gives none."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

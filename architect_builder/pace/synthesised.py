@@ -1,7 +1,5 @@
 """First programs written by another run's architect, in place of each scene's own."""
 
-from __future__ import annotations
-
 import bisect
 import shutil
 from pathlib import Path

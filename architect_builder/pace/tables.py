@@ -1,7 +1,5 @@
 """The programs that the architect can choose between for each scene."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Iterable, Sequence

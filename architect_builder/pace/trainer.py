@@ -1,7 +1,5 @@
 """The paper's Algorithm 1: communicate, abstract, and again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple

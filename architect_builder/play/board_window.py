@@ -1,7 +1,5 @@
 """What the windows in which a person places entries share."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial

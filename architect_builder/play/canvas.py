@@ -1,7 +1,5 @@
 """A resizable window drawn in fixed units, with clickable regions."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The window in which people play."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

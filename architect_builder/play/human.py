@@ -1,7 +1,5 @@
 """A person at the game: who moves next, and what they have made and heard. It draws nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """A person at one test series, as its architect. It draws nothing."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import cast
 

@@ -1,7 +1,5 @@
 """The parts of the game's screens that take no input."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pygame

@@ -1,7 +1,5 @@
 """Who sits opposite a person."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The window that steps through a transcript."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 

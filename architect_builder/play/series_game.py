@@ -1,7 +1,5 @@
 """The window in which a person plays a series."""
 
-from __future__ import annotations
-
 from functools import partial
 from statistics import fmean
 

@@ -1,7 +1,5 @@
 """Blocks on a grid whose columns and rows are numbered: as a picture for a model, and as SVG for a page."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Collection, Sequence
 

@@ -1,7 +1,5 @@
 """Showing a name in any script, so that two names never look the same."""
 
-from __future__ import annotations
-
 import importlib.util
 import zlib
 from collections.abc import Callable
@@ -30,7 +28,7 @@ def _lacks(font: Path, text: str) -> set[str]:
 
     try:
         face = get_font(str(font))
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return set(text)
     return {letter for letter in text if letter != "\n" and not (face.scalable and face.get_char_index(ord(letter)))}
 

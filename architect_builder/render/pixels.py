@@ -1,7 +1,5 @@
 """Grids as RGB arrays of shape (height, width, 3)."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from functools import lru_cache

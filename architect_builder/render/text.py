@@ -1,7 +1,5 @@
 """Shapes and words as text."""
 
-from __future__ import annotations
-
 import string
 from collections.abc import Sequence
 

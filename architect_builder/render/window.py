@@ -1,6 +1,6 @@
 """Opening a pygame window."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that signatures can be read without the imports for type checking
 
 import os
 import sys

@@ -1,7 +1,5 @@
 """A method's whole state as one safetensors file, so that it is saved all at once and never unpickled."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Settings for PyTorch that every method wants."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager

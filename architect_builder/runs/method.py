@@ -1,6 +1,6 @@
 """The method interface, and finding methods through their entry points."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that signatures can be read without the imports for type checking
 
 import itertools
 from abc import ABC, abstractmethod

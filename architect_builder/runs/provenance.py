@@ -1,7 +1,5 @@
 """What made a result: the versions of packages, and a digest of the code."""
 
-from __future__ import annotations
-
 import hashlib
 import platform
 import secrets

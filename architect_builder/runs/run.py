@@ -1,7 +1,5 @@
 """Reading a run directory."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Writing a run directory while a method trains."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

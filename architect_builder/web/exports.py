@@ -1,7 +1,5 @@
 """What the researcher is shown and given: who is where, and tidy tables under pseudonyms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import Any
 

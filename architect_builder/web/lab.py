@@ -1,7 +1,5 @@
 """The way through a study, from consent to a completion code. It knows nothing of sockets or pages."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """A participant's quiz and practice scene."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The waiting room and the tables: who plays with whom, and who has kept the other waiting too long."""
 
-from __future__ import annotations
-
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping

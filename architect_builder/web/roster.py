@@ -1,7 +1,5 @@
 """Who has taken part, on disk. A change is stored before anyone is shown it."""
 
-from __future__ import annotations
-
 import hmac
 import json
 import secrets

@@ -1,7 +1,5 @@
 """The web server: its addresses, its clock, and the agents' turns."""
 
-from __future__ import annotations
-
 import asyncio
 import hmac
 import socket

@@ -1,7 +1,5 @@
 """A study's settings file."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from collections.abc import Mapping

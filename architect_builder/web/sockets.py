@@ -1,7 +1,5 @@
 """Each open page has a WebSocket. It sends actions, and is sent its whole page after every change."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import re

@@ -1,7 +1,5 @@
 """One dialogue on the server: what each browser is sent of it, and the moves that each may make."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The reference architects of the series game, as methods. None of them trains: a run only scores it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar

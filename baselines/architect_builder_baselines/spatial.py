@@ -1,7 +1,5 @@
 """The network parts that the SB3 policy and the synthesisers share: they score a placement by what lies around it."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Any
 
@@ -44,7 +42,7 @@ class Stamps(nn.Module):
         """How many cells of each of `grids` (batch, cells) each action covers. Shape (batch, actions)."""
         hits = np.empty((len(grids), self.covers.shape[1]), self.covers.dtype)
         for grid, row in zip(grids, hits, strict=True):  # few cells are set, so this is quicker than a product
-            np.add.reduce(self.covers.compress(grid, 0), 0, hits.dtype, row)
+            np.add.reduce(self.covers.compress(grid, 0), 0, hits.dtype, out=row)
         return hits
 
 

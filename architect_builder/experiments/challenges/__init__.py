@@ -1,7 +1,5 @@
 """The challenges: fixed games and budgets, each with one table that the evaluator checks."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

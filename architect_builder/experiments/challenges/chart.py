@@ -1,7 +1,5 @@
 """A challenge's one figure: each method's result, and the interactions that it took."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

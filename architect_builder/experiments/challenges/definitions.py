@@ -1,7 +1,5 @@
 """The challenges. Each fixes a game, its tasks, what may be given and a budget, so that two papers' numbers compare."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

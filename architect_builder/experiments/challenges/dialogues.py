@@ -1,7 +1,5 @@
 """The rows of the dialogue challenge. An entry is a transcript, which is played again beside the scripted partner."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any

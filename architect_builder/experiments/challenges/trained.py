@@ -1,7 +1,5 @@
 """The rows of a challenge whose methods train. Each run is audited, whatever it says of itself."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace

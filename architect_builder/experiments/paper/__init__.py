@@ -1,7 +1,5 @@
 """The experiments of the PACE paper. Each writes its figure and data, and returns the claims that it tests."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from architect_builder.errors import check_choice, check_int

@@ -1,6 +1,6 @@
 """Figure 4: which candidates a pair adopts, by the size of its language."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that signatures can be read without the imports for type checking
 
 import bisect
 import pickle

@@ -1,7 +1,5 @@
 """Claims, and the rules that give their verdicts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Figures 5, 6, 7, 9 and 10: the entries that PACE introduces, and what becomes of them."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Beyond the paper: why PACE stops growing, and what its languages are like."""
 
-from __future__ import annotations
-
 from statistics import fmean
 
 from architect_builder.evaluation import read_transcript

@@ -1,7 +1,5 @@
 """Figures 3 and 8: how length, accuracy and regret change in training."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from architect_builder.experiments.paper.claims import Claim, exceeds, shown, trained, within

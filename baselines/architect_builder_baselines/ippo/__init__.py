@@ -1,7 +1,5 @@
 """`ippo` as a method plug-in. `algorithm` is all of it, and imports PyTorch only when it trains or loads."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from architect_builder import Agent, Run, Training

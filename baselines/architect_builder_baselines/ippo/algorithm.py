@@ -4,8 +4,6 @@ The architect has a chooser and a speaker, and the builder a listener. Each of t
 optimiser. All that passes between the seats goes through the environment.
 """
 
-from __future__ import annotations
-
 import bisect
 import itertools
 from collections.abc import Callable, Sequence
@@ -258,7 +256,8 @@ class Architect(Seat):
         def distinctness(rows: Tensor, logs: Tensor) -> Tensor:
             """`alike` is the log of the chance that two meanings draw the same message."""
             one_of_each = chance.permutation(np.unique(meanings[rows.numpy()], return_index=True)[1])[:COMPARED]
-            odds = logs[one_of_each].exp().view(len(one_of_each), len(self.speaker.sizes), -1).transpose(0, 1)
+            odds = logs[torch.from_numpy(one_of_each)].exp()
+            odds = odds.view(len(one_of_each), len(self.speaker.sizes), -1).transpose(0, 1)
             alike = (odds @ odds.transpose(1, 2) + 1e-9).log().sum(0)
             shared = (alike.exp() * (1 - torch.eye(len(alike)))).sum(1)
             return left * method.distinctness * (method.consistency * alike.diagonal() - (shared + 0.1).log()).mean()

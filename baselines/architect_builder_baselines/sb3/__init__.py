@@ -1,7 +1,5 @@
 """Stable-Baselines3 on the game. Everything here but `methods` needs the `sb3` extra, and loads on first use."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from architect_builder.errors import require_extra

@@ -1,7 +1,5 @@
 """An SB3 policy as an agent of the game."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

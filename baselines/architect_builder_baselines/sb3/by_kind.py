@@ -1,7 +1,5 @@
 """A distribution over many actions that have few distinct logits."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -93,7 +91,7 @@ class ByKind(CategoricalDistribution):
     def log_prob(self, actions: Tensor) -> Tensor:
         now, picked = self._now, actions.cpu().long().flatten().numpy()
         rows = np.arange(len(picked))
-        logs = now.logs[1][rows, now.logits.kinds[rows, picked].astype(np.int64)]
+        logs = now.logs[1][torch.from_numpy(rows), torch.from_numpy(now.logits.kinds[rows, picked].astype(np.int64))]
         return (
             logs if now.masks is None else logs.where(torch.tensor(now.masks[rows, picked], device=logs.device), MASKED)
         )

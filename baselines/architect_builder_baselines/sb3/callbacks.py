@@ -1,7 +1,5 @@
 """Callbacks that keep the library, the workers and the policy in step."""
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Behaviour cloning: on the scenes' programs of single blocks or, in the series game, on `Namer`."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The game in SB3's `VecEnv` API."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`ppo`, `a2c`, `dqn` and `maskable-ppo` as method plug-ins. SB3 is imported only when one trains or loads."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from architect_builder import Agent, Run, Training

@@ -1,7 +1,5 @@
 """A spatial policy for SB3, with one logit for each (slot, cell)."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

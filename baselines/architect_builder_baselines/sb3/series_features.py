@@ -1,7 +1,5 @@
 """What the series policy reads from an observation: a row of numbers for each move worth scoring. Nothing is learnt."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

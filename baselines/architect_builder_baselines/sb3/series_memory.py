@@ -1,7 +1,5 @@
 """What the series policy remembers of its own observations and actions."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A policy for the architect of the series game. Its weights know no slot: it reads each entry from the observation."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

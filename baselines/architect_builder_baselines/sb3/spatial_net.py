@@ -1,7 +1,5 @@
 """The network of the spatial policies."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The library that a spatial policy was trained with, and noticing an environment that lacks it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

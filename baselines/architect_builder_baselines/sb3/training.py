@@ -1,7 +1,5 @@
 """An SB3 method in a run directory. Policies are saved as safetensors, never as SB3's zip files, which unpickle."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,6 +1,6 @@
 """Synthesisers as agents of the game."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that signatures can be read without the imports for type checking
 
 import random
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """Goals to train on: random programs, and the training scenes."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 

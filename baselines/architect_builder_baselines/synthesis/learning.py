@@ -1,7 +1,5 @@
 """The three ways that the network learns. They are imitation, REINFORCE, and its own tree searches."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """`value-iteration`, `policy-iteration`, `reinforce` and `alphazero` as method plug-ins."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, ClassVar
 

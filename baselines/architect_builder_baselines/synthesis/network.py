@@ -1,7 +1,5 @@
 """The policy-and-value network that every learned synthesiser uses."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple

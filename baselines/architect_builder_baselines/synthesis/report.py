@@ -3,8 +3,6 @@
 Run `python -m architect_builder_baselines.synthesis.report`. It trains what it needs, resumes, and writes synthesis.md.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -77,7 +75,11 @@ def _training_rows(groups: dict[tuple[str, str], list[Run]]) -> Iterator[list[st
             *zip(*searched, strict=True),
             [run.summary["cpu_seconds"] for run in runs],
         ]
-        yield [library, variant.strip(":,"), *map(_shown, columns, (".3f", ".3f", ".3f", ".3f", ".0f", ".0f"))]
+        yield [
+            library,
+            variant.strip(":,"),
+            *map(_shown, columns, (".3f", ".3f", ".3f", ".3f", ".0f", ".0f"), strict=True),
+        ]
 
 
 def _to_succeed(run: Run, guide: Guide, search: str) -> tuple[float | None, float | None]:
@@ -96,7 +98,7 @@ def _search_rows(groups: dict[tuple[str, str], list[Run]]) -> Iterator[list[str]
         for search in SEARCHES:
             guided = zip(*(_to_succeed(run, _guide(run), search) for run in runs), strict=True)
             blind = zip(*(_to_succeed(run, unguided, search) for run in runs), strict=True)
-            yield [library, search, *map(_shown, [*guided, *blind], (".0f", ".3f", ".0f", ".3f"))]
+            yield [library, search, *map(_shown, [*guided, *blind], (".0f", ".3f", ".0f", ".3f"), strict=True)]
 
 
 def _simulations_a_second(run: Run, simulations: int = 256) -> float:

@@ -1,7 +1,5 @@
 """Searching for a program. Every search takes a `Problem`, a width and a random generator, and returns a `Node`."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Callable, Sequence

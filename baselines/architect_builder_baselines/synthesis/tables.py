@@ -1,7 +1,5 @@
 """Exact value and policy iteration over the grids that one scene can reach without a misplaced block."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A learned synthesiser in a run directory."""
 
-from __future__ import annotations
-
 import random
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Monte Carlo tree search with the PUCT rule and batched leaves."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Sequence
