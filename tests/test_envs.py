@@ -51,6 +51,13 @@ def test_human_mode_with_no_display_says_so(monkeypatch):
         make(render_mode="human").reset()
 
 
+def test_a_network_can_be_trained_beside_an_open_window(display, python, monkeypatch):
+    monkeypatch.delenv("SDL_FRAMEBUFFER_ACCELERATION", raising=False)  # as an earlier window may have left it
+    script = f"import gymnasium, torch; e = gymnasium.make('architect_builder:{ID}', render_mode='human'); e.reset()\n"
+    script += "torch.optim.Adam(torch.nn.Linear(1, 1).parameters()).step(); print(e.step(81)[4]['instructions'])"
+    assert python("-c", script) == "1\n"
+
+
 def test_spaces():
     env = ab.env()
     assert env.observation_space("architect_0") == env.observation_space("builder_0")

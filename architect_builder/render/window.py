@@ -30,6 +30,9 @@ def open_window(size: tuple[int, int]) -> pygame.Surface:
     if pygame.display.get_driver() in ("offscreen", "dummy") and not os.environ.get("SDL_VIDEODRIVER"):
         pygame.display.quit()  # SDL found no screen and fell back to drawing where nobody can see
         raise no_display
+    if pygame.display.get_driver() == "x11":
+        # Otherwise SDL loads OpenGL, whose copy of LLVM crashes the process when a PyTorch optimiser loads Triton's.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
     pygame.display.set_caption("architect-builder")
     screen = pygame.display.set_mode(size, pygame.RESIZABLE)
     pygame.key.stop_text_input()  # while it is on, an input method may take the keys for itself
