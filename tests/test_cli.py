@@ -7,6 +7,7 @@ import pytest
 
 from architect_builder import Run
 from architect_builder.cli import COMMANDS
+from architect_builder.pace import Pace
 from architect_builder.runs import method_names
 
 
@@ -126,7 +127,8 @@ def test_study(cli):
     assert os.path.getsize("results/study.png") > 1000
 
 
-def test_reproduce_writes_every_figure_with_its_data(cli):
+def test_reproduce_writes_every_figure_with_its_data(cli, monkeypatch):
+    monkeypatch.setitem(Pace.quick, "epochs", 2)
     code, out, _ = cli("reproduce", "--quick", "--seeds", 1, "--out", "out")
     assert (code, "inconclusive" in out, "holds" in out) == (0, True, False)  # one seed has no interval
     for stem in [*(f"figure{n}" for n in range(3, 11)), "collisions", "cross-play"]:

@@ -50,7 +50,7 @@ def test_no_other_command_replaces_a_report(cli, towers_run):
     for seeds in (1, 2):
         cli("reproduce", "figure10", "--seeds", seeds, "--out", "out")
         cli("analyse", towers_run.path / "test.jsonl", "--out", "out")
-        cli("study", "--methods", "pace-plus", "--seeds", seeds, "--workers", 1, "--out", "out")
+        cli("study", "--methods", "pace", "--seeds", seeds, "--workers", 1, "--out", "out")
     stems = [
         "1-entries",
         "1-entries-2",
