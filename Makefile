@@ -69,5 +69,5 @@ $(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: pyproject.toml setup.cfg constraints.tx
 
 $(VENV)/.oldest: pyproject.toml setup.cfg $(VENV)/.made
 	grep -oE '"[a-z0-9-]+>=[0-9.]+"' pyproject.toml | tr -d '"' | sed 's/>=/==/' | grep -v ^setuptools >$(VENV)/oldest.txt
-	$(PIP) --constraint $(VENV)/oldest.txt --editable '.[dev]'
+	$(PIP) --only-binary :all: --constraint $(VENV)/oldest.txt --editable '.[dev]'
 	@touch $@
