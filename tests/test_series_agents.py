@@ -139,8 +139,9 @@ def test_the_stored_samples_open(root):
 
 def test_a_stored_series_policy_plays_as_it_did(root):
     run = ab.Run(root / "tests/fixtures/series-ppo")
-    again = ab.evaluate(run.agent("architect"), run.agent("builder"), test_series=3)
-    assert again.cost == pytest.approx(np.mean(run.summary["cost_by_series"][:3]), abs=0.5)  # ties may fall otherwise
+    again = ab.evaluate(run.agent("architect"), run.agent("builder"), test_series=5)
+    # On another processor a tie may fall otherwise, and change the rest of its series.
+    assert np.isclose(again.cost_by_series, run.summary["cost_by_series"][:5]).sum() >= 3
 
 
 def test_runs_and_benchmarks_of_the_game(cli, tmp_path):
