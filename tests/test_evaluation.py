@@ -193,6 +193,16 @@ def test_replay_exports_and_keeps_names_as_text(cli, shapes):
     assert "overwrite" in cli("replay", "t.jsonl", "--csv", "t.jsonl")[2]
 
 
+def test_a_gif_keeps_the_grid_apart_from_the_page(cli):
+    evaluate(ScriptedArchitect(), ScriptedBuilder(), task="towers", transcript="t.jsonl")
+    cli("replay", "t.jsonl", "--episode", 1, "--gif", "t.gif")
+    with Image.open("t.gif") as gif:
+        for frame in range(gif.n_frames):
+            gif.seek(frame)
+            commonest = sorted(gif.convert("RGB").getcolors(), reverse=True)[:2]
+            assert {colour for _, colour in commonest} == {(255, 255, 255), (240, 242, 245)}
+
+
 def towers(architect):
     return evaluate(architect, ScriptedBuilder(TOWERS), task="towers", max_rounds=2).episodes
 

@@ -103,7 +103,8 @@ def write_gif(
 
 
 def save_gif(path: PathLike, frames: Sequence[PIL.Image], milliseconds: Sequence[int]) -> None:
-    first, *rest = (frame.quantize(64) for frame in tracked(frames, "packing frames", len(frames)))
+    method = PIL.Quantize.MEDIANCUT  # Pillow's default merges the grid's grey with the page's white
+    first, *rest = (frame.quantize(64, method) for frame in tracked(frames, "packing frames", len(frames)))
     data = io.BytesIO()
     first.save(data, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
     write_bytes(path, data.getvalue())
