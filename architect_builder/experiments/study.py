@@ -74,7 +74,7 @@ def _draw(path: Path, players: Mapping[str, list[list[dict[str, Any]]]]) -> None
                 plot_band(decline, NUMBERS, shares, label, **style)
         for name, line in (("words", "k--"), ("messages", "k:")):
             decline.plot(NUMBERS, [value / HUMANS[name][0] for value in HUMANS[name]], line, label=f"people's {name}")
-        score.plot(NUMBERS, HUMANS["score"], "k--", label="people")
+        scores = score.plot(NUMBERS, HUMANS["score"], "k-.", label="people's score")
         titles = (
             "instructions a scene",
             "length, as a share of repetition 1",
@@ -83,5 +83,5 @@ def _draw(path: Path, players: Mapping[str, list[list[dict[str, Any]]]]) -> None
         )
         for axes, title in zip((count, decline, score, towers), titles, strict=True):
             axes.set(title=title, xlabel="repetition", xticks=NUMBERS)
-        decline.legend(fontsize=7)
-        score.legend(fontsize=7)
+        lines = [*decline.get_legend_handles_labels()[0], *scores]
+        decline.figure.legend(handles=lines, loc="outside lower center", ncols=5)
