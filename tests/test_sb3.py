@@ -156,3 +156,9 @@ def test_the_spatial_policy_takes_no_gradient_through_index_select():
         waiting += [earlier for earlier, _ in step.next_functions if earlier and earlier not in steps]
     names = " ".join(step.name() for step in steps)
     assert ("Convolution" in names, "IndexSelect" in names) == (True, False)
+
+
+def test_training_leaves_no_log_folder_behind(tmp_path, monkeypatch):
+    monkeypatch.setenv("SB3_LOGDIR", str(tmp_path / "logs"))
+    ab.train("a2c", tmp_path / "run", task="towers", capacity=3, steps=1, reports=1, pictures=False)
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]

@@ -11,6 +11,7 @@ import sb3_contrib
 import stable_baselines3
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
@@ -149,6 +150,7 @@ def train(method: SB3Settings, run: Training) -> None:
             device=method.device,
             **arguments,
         )
+        model.set_logger(Logger(None, []))  # SB3's own would leave a folder in the temporary directory
         if method.anneal:
             model.lr_schedule = LinearSchedule(model.lr_schedule(1), 0, 1)
         samples = run.totals["samples_trained"]
