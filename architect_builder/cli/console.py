@@ -85,8 +85,8 @@ def say_dialogues(summary: Mapping[str, Any]) -> None:
     from architect_builder.evaluation.dialogue import COUNTS
 
     def interval(column: Mapping[str, Any], name: str, digits: int) -> str:
-        low, high = column["intervals"].get(name, (0, 0))
-        return f"{low:.{digits}f}-{high:.{digits}f}" * (low != high)
+        low, high = (f"{end:.{digits}f}" for end in column["intervals"].get(name, (0, 0)))
+        return f"{low}-{high}" * (low != high)
 
     columns, rows = [*summary["repetitions"], {**summary, "pairs": summary["finished"]}], []
     means = {"score": 2, "scene_accuracy": 2, "cost": 1, "words": 1, "characters": 0, "messages": 1, "new_words": 2}
